@@ -1,0 +1,105 @@
+// Package report is the record of a run and of where a node stands. Terminal
+// output, logs, history and metrics are all made from it.
+package report
+
+import "time"
+
+// Cause is why a state changed, or would change.
+type Cause string
+
+// The causes of a change.
+const (
+	Drift    Cause = "drift"
+	Update   Cause = "update"
+	Reaction Cause = "reaction"
+	Always   Cause = "always"
+)
+
+// Status is how a state ended.
+type Status string
+
+// The ends of a state.
+const (
+	StateOK      Status = "ok"
+	StateChanged Status = "changed"
+	StatePending Status = "pending"
+	StateFailed  Status = "failed"
+	StateSkipped Status = "skipped"
+)
+
+// Outcome is how a run ended.
+type Outcome string
+
+// The ends of a run.
+const (
+	Converged Outcome = "converged"
+	Changed   Outcome = "changed"
+	Pending   Outcome = "pending"
+	Failed    Outcome = "failed"
+)
+
+// Stage is a part of the cycle that can fail.
+type Stage string
+
+// The stages, in order.
+const (
+	Fetch  Stage = "fetch"
+	Verify Stage = "verify"
+	Render Stage = "render"
+	Apply  Stage = "apply"
+)
+
+// Every value of each label, so that a series exists before its first event.
+var (
+	Causes   = []Cause{Drift, Update, Reaction, Always}
+	Statuses = []Status{StateOK, StateChanged, StatePending, StateFailed, StateSkipped}
+	Outcomes = []Outcome{Converged, Changed, Pending, Failed}
+	Stages   = []Stage{Fetch, Verify, Render, Apply}
+)
+
+// Revision is the commit of one environment.
+type Revision struct {
+	Environment string `json:"environment"`
+	Branch      string `json:"branch"`
+	Commit      string `json:"commit"`
+}
+
+// State is the result of one state in a run. Its text is already masked.
+type State struct {
+	ID       string `json:"id"`
+	Name     string `json:"name"`
+	Function string `json:"function"`
+	SLS      string `json:"sls"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Status   Status `json:"status"`
+	Cause    Cause  `json:"cause,omitempty"`
+	// Paused marks a state that a pause held back. Its drift raises no alert.
+	Paused  bool   `json:"paused,omitempty"`
+	Comment string `json:"comment,omitempty"`
+	// Changes is for people to read: a diff, or a line for each attribute.
+	Changes string `json:"changes,omitempty"`
+	// Private marks Changes that must stay out of logs and history.
+	Private bool `json:"-"`
+}
+
+// Drifted reports whether the state counts towards the drift metrics.
+func (s State) Drifted() bool { return s.Cause == Drift && !s.Paused }
+
+// Run is the record of one cycle.
+type Run struct {
+	Number   int       `json:"number"`
+	Started  time.Time `json:"started"`
+	Finished time.Time `json:"finished"`
+	Audit    bool      `json:"audit,omitempty"`
+	Outcome  Outcome   `json:"outcome"`
+	// Fetched is the newest commit of each environment in use, and Applied the one enforced.
+	Fetched []Revision `json:"fetched"`
+	Applied []Revision `json:"applied"`
+	// Seconds holds the stages that ran, and Errors those that failed.
+	Seconds map[Stage]float64 `json:"seconds"`
+	Errors  map[Stage]string  `json:"errors,omitempty"`
+	Counts  map[Status]int    `json:"counts"`
+	// States leaves out those that were already right.
+	States []State `json:"states"`
+}
