@@ -1,0 +1,9 @@
+package catalog
+
+import (
+	"github.com/brine/brine/states"
+)
+
+func system() []states.Module {
+	return []states.Module{}
+}
