@@ -31,3 +31,17 @@ func (c *Chunk) Key() string {
 
 // FullFunction is the module and the function, as in "file.managed".
 func (c *Chunk) FullFunction() string { return c.Module + "." + c.Function }
+
+// Low returns the chunk as state.show_lowstate prints it.
+func (c *Chunk) Low() *value.Dict {
+	low := value.NewDict(c.Args.Len() + 6)
+	low.Set("state", value.Str(c.Module))
+	low.Set("name", c.Args.Get("name"))
+	low.Set("__sls__", value.Str(c.SLS))
+	low.Set("__env__", value.Str(c.Env))
+	low.Set("__id__", value.Str(c.ID))
+	low.Update(c.Args)
+	low.Set("order", c.Order)
+	low.Set("fun", value.Str(c.Function))
+	return low
+}

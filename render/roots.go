@@ -1,0 +1,188 @@
+package render
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+)
+
+// maxLinkDepth stops a listing in a folder that links to itself.
+const maxLinkDepth = 8
+
+// root is one folder that salt:// paths or pillar names are looked up in.
+type root struct {
+	fsys   fs.FS
+	folder string // within fsys
+	shown  string // what to call it in messages
+	commit string
+}
+
+func (r *root) inside(name string) string  { return path.Join(r.folder, name) }
+func (r *root) display(name string) string { return path.Join(r.shown, name) }
+
+func (r *root) open(name string) (fs.File, error) { return r.fsys.Open(r.inside(name)) }
+
+// roots are the folders of one environment, for states or for pillar. The
+// first that has a file wins.
+type roots struct {
+	env     string
+	folders []*root
+	sources sync.Map // name to *Source
+	// slsNames returns the names of all SLS files, sorted.
+	slsNames func() ([]string, error)
+}
+
+func newRoots(env string, folders []*root) *roots {
+	r := &roots{env: env, folders: folders}
+	r.slsNames = sync.OnceValues(r.listSLS)
+	return r
+}
+
+// notFoundError is fs.ErrNotExist with a message of its own.
+type notFoundError struct{ name, env string }
+
+func (e *notFoundError) Error() string {
+	return fmt.Sprintf("salt://%s not found in saltenv '%s'", e.name, e.env)
+}
+
+func (e *notFoundError) Unwrap() error { return fs.ErrNotExist }
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)
+}
+
+// cleanName returns name as a path below a root, or refuses one that leaves it.
+func cleanName(name string) (string, error) {
+	clean := path.Clean(strings.TrimLeft(name, "/"))
+	if !fs.ValidPath(clean) || strings.ContainsRune(clean, 0) {
+		return "", fmt.Errorf("%w: salt://%s is outside the file roots", fs.ErrNotExist, name)
+	}
+	return clean, nil
+}
+
+func (r *roots) find(name string) (*Source, error) {
+	name, err := cleanName(name)
+	if err != nil {
+		return nil, err
+	}
+	if known, ok := r.sources.Load(name); ok {
+		return known.(*Source), nil
+	}
+	for _, in := range r.folders {
+		switch info, err := fs.Stat(in.fsys, in.inside(name)); {
+		case err == nil && info.Mode().IsRegular():
+			source, _ := r.sources.LoadOrStore(name, newSource(r.env, in, name, info))
+			return source.(*Source), nil
+		case err != nil && !isAbsent(err):
+			return nil, &Error{Commit: in.commit, File: in.display(name), Message: err.Error(), cause: err}
+		}
+	}
+	return nil, &notFoundError{name, r.env}
+}
+
+// findSLS returns the file of a dotted name: a/b.sls, or else a/b/init.sls.
+func (r *roots) findSLS(name string) (*Source, error) {
+	stem := strings.ReplaceAll(name, ".", "/")
+	source, err := r.find(stem + ".sls")
+	if errors.Is(err, fs.ErrNotExist) {
+		return r.find(stem + "/init.sls")
+	}
+	return source, err
+}
+
+func (r *roots) listSLS() ([]string, error) {
+	entries, err := r.list(".")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var names []string
+	for _, entry := range entries {
+		if stem, ok := strings.CutSuffix(entry.Name, ".sls"); ok && entry.Mode.IsRegular() {
+			names = append(names, strings.ReplaceAll(strings.TrimSuffix(stem, "/init"), "/", "."))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// Entry is a file, a folder or a link below a salt:// folder.
+type Entry struct {
+	// Name is the path below the root, as a salt:// URL spells it.
+	Name string
+	// Relative is the path below the folder that was listed.
+	Relative string
+	// Mode is the type alone, of what a link points to. It is fs.ModeSymlink for a link that leads nowhere.
+	Mode fs.FileMode
+	// Link is the target of a symbolic link, and empty for anything else.
+	Link string
+}
+
+// list returns what is below folder in any root, sorted by name.
+func (r *roots) list(folder string) ([]Entry, error) {
+	folder, err := cleanName(folder)
+	if err != nil {
+		return nil, err
+	}
+	found, exists := map[string]Entry{}, false
+	for _, in := range r.folders {
+		if info, err := fs.Stat(in.fsys, in.inside(folder)); isAbsent(err) || err == nil && !info.IsDir() {
+			continue
+		}
+		exists = true
+		if err := in.walk(folder, "", 0, found); err != nil {
+			return nil, &Error{Commit: in.commit, File: in.display(folder), Message: err.Error(), cause: err}
+		}
+	}
+	if !exists {
+		return nil, &notFoundError{folder, r.env}
+	}
+	return slices.SortedFunc(maps.Values(found), func(a, b Entry) int { return strings.Compare(a.Name, b.Name) }), nil
+}
+
+func (r *root) walk(top, below string, links int, found map[string]Entry) error {
+	children, err := fs.ReadDir(r.fsys, r.inside(path.Join(top, below)))
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		if child.Name() == ".git" {
+			continue
+		}
+		entry, err := r.describe(top, path.Join(below, child.Name()), child)
+		if err != nil {
+			return err
+		}
+		if _, shadowed := found[entry.Name]; !shadowed {
+			found[entry.Name] = entry
+		}
+		depth := links
+		if entry.Link != "" {
+			depth++
+		}
+		if entry.Mode.IsDir() && depth <= maxLinkDepth {
+			if err := r.walk(top, entry.Relative, depth, found); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *root) describe(top, relative string, child fs.DirEntry) (Entry, error) {
+	entry := Entry{Name: path.Join(top, relative), Relative: relative, Mode: child.Type()}
+	if child.Type() != fs.ModeSymlink {
+		return entry, nil
+	}
+	if info, err := fs.Stat(r.fsys, r.inside(entry.Name)); err == nil {
+		entry.Mode = info.Mode().Type()
+	}
+	var err error
+	entry.Link, err = fs.ReadLink(r.fsys, r.inside(entry.Name))
+	return entry, err
+}
