@@ -1,0 +1,127 @@
+// Package yaml reads and writes YAML as Salt does. yaml.v3 parses the syntax; what a scalar
+// means, what is refused and how values are written out is decided here.
+package yaml
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/brine/brine/render/value"
+)
+
+// Limits on one document, each far above what real trees hold.
+const (
+	maxTextBytes = 32 << 20
+	maxDepth     = 400
+	// maxValues bounds the values that are parsed at once, and those that aliases stand for.
+	maxValues = 2_000_000
+)
+
+// Error is a fault in a YAML text. Lines count from 1.
+type Error struct {
+	Line    int
+	Message string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
+
+// LoadOptions adjust LoadWith.
+type LoadOptions struct {
+	// Ordered makes every mapping an OrderedDict, as in SLS files.
+	Ordered bool
+	// KeyLines fills Document.KeyLines.
+	KeyLines bool
+}
+
+// Document is a loaded text.
+type Document struct {
+	Value value.Value
+	// Lines holds the line of each top-level key.
+	Lines map[string]int
+	// KeyLines holds the line of each entry of each mapping.
+	KeyLines map[*value.Dict][]int
+}
+
+// Load returns the value of text, which is None if it is empty. An alias shares the
+// value of its anchor. Errors are of type *Error.
+func Load(text string) (value.Value, error) {
+	loaded, err := load(text, settings{})
+	return loaded.value, err
+}
+
+// LoadUnshared is Load as the load_yaml and import_yaml of templates do it: an alias is
+// a copy of its anchor's value, and binary data is text.
+func LoadUnshared(text string) (value.Value, error) {
+	loaded, err := load(text, settings{unshared: true})
+	return loaded.value, err
+}
+
+// LoadWith is Load, with the lines that keys came from.
+func LoadWith(text string, o LoadOptions) (Document, error) {
+	loaded, err := load(text, settings{LoadOptions: o, rootLines: true})
+	doc := Document{Value: loaded.value, KeyLines: loaded.keyLines}
+	if root, ok := loaded.value.(*value.Dict); ok {
+		doc.Lines = make(map[string]int, root.Len())
+		for i, line := range loaded.keyLines[root] {
+			doc.Lines[value.String(root.Entries()[i].Key)] = line
+		}
+	}
+	return doc, err
+}
+
+type settings struct {
+	LoadOptions
+	unshared, rootLines bool
+}
+
+type result struct {
+	value    value.Value
+	keyLines map[*value.Dict][]int
+}
+
+func load(text string, s settings) (result, error) {
+	if len(text) > maxTextBytes {
+		return result{}, &Error{1, fmt.Sprintf("the YAML is larger than %d MiB; split it into several files", maxTextBytes>>20)}
+	}
+	text = strings.TrimPrefix(text, "\ufeff")
+	if loaded, ok := loadInPieces(split(text, pieceBytes), s); ok {
+		return loaded, nil
+	}
+	root, err := trees.parse(text)
+	if err != nil {
+		return result{}, err
+	}
+	w := walker{settings: s}
+	return w.document(root)
+}
+
+// Argument reads a command-line argument as Salt does: as YAML where that gives a scalar,
+// a [list] or a {dict}, and otherwise as the text itself.
+func Argument(text string) value.Value {
+	trimmed := strings.TrimSpace(text)
+	switch {
+	case text == "None":
+		return value.None
+	case trimmed == "", trimmed == "---", trimmed == "...", text == "|", text == "!",
+		strings.ContainsAny(text, "\t\r\n"),
+		strings.Contains(text, "_") && consistsOf(trimmed, decimalDigits):
+		return value.Str(text)
+	}
+	v, err := Load(text)
+	usable := err == nil
+	commented := strings.Contains(text, "#")
+	switch v.(type) {
+	case value.Str, value.NoneType:
+		usable = !commented
+	case *value.Dict:
+		usable = commented || text[0] == '{'
+	case *value.List:
+		usable = commented || text[0] == '['
+	case value.Bytes, *value.Set:
+		usable = false
+	}
+	if !usable {
+		return value.Str(text)
+	}
+	return v
+}
