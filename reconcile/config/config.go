@@ -1,0 +1,170 @@
+// Package config is a node's settings: the defaults, under /etc/brine/brine.yaml, under the flags.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/brine/brine/reconcile/schedule"
+	"github.com/brine/brine/render/value"
+)
+
+// DefaultFile is read when no file is named. It need not exist.
+const DefaultFile = "/etc/brine/brine.yaml"
+
+// Config is a node's settings. Its paths are absolute.
+type Config struct {
+	// File is where the settings were read, or "" if there was no file.
+	File string
+
+	Repo string
+	// ID is empty when the node goes by its host's name.
+	ID           string
+	Environment  string
+	Environments map[string]string
+	Schedule     string
+	Splay        string
+	Audit        bool
+	StateDir     string
+	Listen       string
+	WebConfig    string
+	Textfile     string
+	LogFormat    string
+	LogLevel     string
+	Grains       *value.Dict
+	Auth         Auth
+	Verify       Verify
+	Secrets      Secrets
+}
+
+// Auth is how the node proves itself to the git server, and the server to it.
+type Auth struct {
+	SSHKey, KnownHosts, Username, TokenFile, CAFile string
+}
+
+// Verify names the keys that must have signed a commit.
+type Verify struct {
+	AllowedSigners, GPGKeys string
+	AllowRewrites           bool
+}
+
+// Secrets names the keys that decrypt pillar values.
+type Secrets struct {
+	AgeIdentity, GPGKey string
+}
+
+// Error is a fault in the settings, as opposed to one in the repository or on the machine.
+type Error struct{ Err error }
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+// Default returns the settings of a node with no file and no flags.
+func Default() Config {
+	return Config{
+		Schedule: "*/5 * * * *",
+		StateDir: defaultStateDir(),
+		Listen:   "127.0.0.1:9747",
+		Secrets:  Secrets{AgeIdentity: "/etc/ssh/ssh_host_ed25519_key"},
+	}
+}
+
+func defaultStateDir() string {
+	if os.Geteuid() == 0 {
+		return "/var/lib/brine"
+	}
+	if base := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(base) {
+		return filepath.Join(base, "brine")
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(home, ".local", "state", "brine")
+}
+
+// RequireRepo refuses settings that name no repository.
+func (c *Config) RequireRepo() error {
+	if c.Repo != "" {
+		return nil
+	}
+	return &Error{fmt.Errorf("no repository is set: pass --repo URL, or set repo in %s", cmp.Or(c.File, DefaultFile))}
+}
+
+// Timetable returns the times at which the node of that id runs.
+func (c *Config) Timetable(id string) (schedule.Schedule, error) {
+	times, err := schedule.Parse(c.Schedule)
+	if err != nil {
+		return times, fmt.Errorf("schedule %q: %w", c.Schedule, err)
+	}
+	limit := times.DefaultSplay()
+	if c.Splay != "" {
+		if limit, err = time.ParseDuration(c.Splay); err != nil || limit < 0 {
+			return times, fmt.Errorf("splay %q is not a duration, such as 30s, or 0 for none", c.Splay)
+		}
+	}
+	return times.Splayed(id, limit), nil
+}
+
+// Logger writes to w in the configured format, from the configured level or else from fallback.
+func (c *Config) Logger(w io.Writer, fallback slog.Level) *slog.Logger {
+	level, set := logLevels()[c.LogLevel]
+	if !set {
+		level = fallback
+	}
+	options := &slog.HandlerOptions{Level: level}
+	if c.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(w, options))
+	}
+	return slog.New(slog.NewTextHandler(w, options))
+}
+
+func logLevels() map[string]slog.Level {
+	return map[string]slog.Level{
+		"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "warning": slog.LevelWarn, "error": slog.LevelError,
+	}
+}
+
+func (c *Config) validate() error {
+	if _, err := c.Timetable(""); err != nil {
+		return err
+	}
+	if c.StateDir == "" {
+		return errors.New("state_dir is empty: name the folder where brine keeps its records")
+	}
+	if strings.ContainsFunc(c.ID, func(r rune) bool { return r <= ' ' || r == '/' }) {
+		return fmt.Errorf("id %q holds a space, a slash or a control character", c.ID)
+	}
+	if err := checkListen(c.Listen); err != nil {
+		return err
+	}
+	if c.LogFormat != "" && c.LogFormat != "text" && c.LogFormat != "json" {
+		return fmt.Errorf("log_format %q is neither text nor json", c.LogFormat)
+	}
+	if _, known := logLevels()[c.LogLevel]; !known && c.LogLevel != "" {
+		return fmt.Errorf("log_level %q is not one of debug, info, warn and error", c.LogLevel)
+	}
+	return nil
+}
+
+func checkListen(address string) error {
+	if address == "" {
+		return nil
+	}
+	_, port, err := net.SplitHostPort(address)
+	if err == nil {
+		_, err = net.LookupPort("tcp", port)
+	}
+	if err != nil {
+		return fmt.Errorf(`listen %q is not an address, such as 127.0.0.1:9747, or "" for none`, address)
+	}
+	return nil
+}
