@@ -33,6 +33,11 @@ type Definition struct {
 	Removes bool
 	// Edits marks a state that owns only a part of its resources.
 	Edits bool
+	// Forwards marks a state that hands unknown arguments on, so none is a mistake.
+	Forwards bool
+	// Concurrent marks a state whose Do leaves the renderer alone, so that
+	// `parallel` can run others meanwhile.
+	Concurrent bool
 }
 
 // Function is an execution function that looks at the machine, or changes it.

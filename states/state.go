@@ -52,6 +52,11 @@ type Plan struct {
 	// Do carries the plan out. It is nil when the machine is already right.
 	// Its error fails the state, with the Outcome's changes.
 	Do func(ctx context.Context, w *host.Writer) (Outcome, error)
+	// Rehearse, if set, is what a preview runs to learn the changes: a command
+	// that the user wrote for that purpose.
+	Rehearse func(ctx context.Context, w *host.Writer) (Outcome, error)
+	// Inert marks a Do that touches nothing, so a preview carries it out too.
+	Inert bool
 	// Comment is the result's comment when there is nothing to do.
 	Comment string
 	// Preview is the comment in a preview. It defaults to Comment.
@@ -72,6 +77,8 @@ type Plan struct {
 type Outcome struct {
 	Comment string
 	Changes *value.Dict
+	// Differed says that a state which could not tell beforehand found the machine wrong.
+	Differed bool
 }
 
 // Motive is why a state acts.
@@ -96,6 +103,15 @@ type Env struct {
 	Graph *Graph
 	// Triggers are the watched states that changed, during React.
 	Triggers []*Node
+}
+
+// CommandMotive is the motive of a state that cannot compare anything itself:
+// only a guard can show that the machine differs.
+func (env *Env) CommandMotive() Motive {
+	if hasGuards(env.Chunk.Args) {
+		return Differs
+	}
+	return Always
 }
 
 // Kind is a sort of Resource.

@@ -85,6 +85,16 @@ func layoutOf(t reflect.Type) *layout {
 // Decode fills the struct that target points to. It returns the keywords that
 // no field names; a `**` field receives them as well.
 func Decode(target any, given value.Args) (unknown []string, err error) {
+	return DecodeBeside(target, given, nil)
+}
+
+// MissingError names a required argument that was not given.
+type MissingError struct{ Name string }
+
+func (e MissingError) Error() string { return "missing required argument '" + e.Name + "'" }
+
+// DecodeBeside is Decode, where the reserved keywords are someone else's and so never unknown.
+func DecodeBeside(target any, given value.Args, reserved func(string) bool) (unknown []string, err error) {
 	object := reflect.ValueOf(target).Elem()
 	l := layoutOf(object.Type())
 	positional := given.Positional
@@ -109,6 +119,9 @@ func Decode(target any, given value.Args) (unknown []string, err error) {
 			}
 			continue
 		}
+		if reserved != nil && reserved(name) {
+			continue
+		}
 		unknown = append(unknown, name)
 		if extra == nil {
 			extra = value.NewDict(1)
@@ -120,7 +133,7 @@ func Decode(target any, given value.Args) (unknown []string, err error) {
 	}
 	for _, f := range l.fields[len(positional):] {
 		if f.Required && !f.namedIn(given.Keywords) {
-			return nil, fmt.Errorf("missing required argument '%s'", f.Name)
+			return nil, MissingError{f.Name}
 		}
 	}
 	return unknown, nil
@@ -138,6 +151,11 @@ func Bind(target any, given value.Args) error {
 // TakesKeywords reports whether the struct that target points to has a `**` field.
 func TakesKeywords(target any) bool {
 	return layoutOf(reflect.TypeOf(target).Elem()).kwargs != nil
+}
+
+// Has reports whether the struct that target points to has an argument of that name.
+func Has(target any, name string) bool {
+	return layoutOf(reflect.TypeOf(target).Elem()).byName[name] != nil
 }
 
 // Describe lists the arguments of the struct that defaults points to.

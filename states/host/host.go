@@ -29,7 +29,8 @@ type Reader struct {
 // Writer changes the machine. Close it when the run ends.
 type Writer struct {
 	*Reader
-	observer Observer
+	observerMu sync.Mutex
+	observer   Observer
 
 	mu       sync.Mutex
 	unsynced []string

@@ -202,10 +202,18 @@ func (w *Writer) TempDir() (string, error) {
 	return os.MkdirTemp(w.scratch, "")
 }
 
+// Umask sets the mask of new files, until restore is called.
+func (w *Writer) Umask(mask Mode) (restore func()) {
+	previous := unix.Umask(int(mask))
+	return func() { unix.Umask(previous) }
+}
+
 func (w *Writer) announceTemporary(path string) error {
 	if w.observer == nil {
 		return nil
 	}
+	w.observerMu.Lock()
+	defer w.observerMu.Unlock()
 	return w.observer.Temporary(path)
 }
 
@@ -213,6 +221,8 @@ func (w *Writer) announceLoss(path string, old *os.File) error {
 	if w.observer == nil || old == nil || strings.Contains(path, "/"+TempPrefix) {
 		return nil
 	}
+	w.observerMu.Lock()
+	defer w.observerMu.Unlock()
 	return w.observer.Losing(path, old)
 }
 

@@ -1,0 +1,209 @@
+package states
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/brine/brine/render/args"
+	"github.com/brine/brine/render/value"
+	"github.com/brine/brine/states/host"
+)
+
+// attempt says how to run a state once.
+type attempt struct {
+	preview bool
+	// react plans the state's reaction instead of the state.
+	react    bool
+	triggers []*Node
+	// unguarded leaves out guards that have just been asked.
+	unguarded bool
+}
+
+type retryPolicy struct {
+	Attempts int  `arg:"attempts"`
+	Interval int  `arg:"interval"`
+	Splay    int  `arg:"splay"`
+	Until    bool `arg:"until"`
+}
+
+// retry attempts a state as often as its retry argument asks.
+func (r *run) retry(result *Result, try attempt) {
+	declared := result.Node.Chunk.Args.Get("retry")
+	if declared == nil {
+		r.attempt(result, try)
+		return
+	}
+	policy := retryPolicy{Attempts: 2, Interval: 30, Until: true}
+	settings, _ := declared.(*value.Dict)
+	if _, err := args.Decode(&policy, value.Args{Keywords: settings}); err != nil {
+		result.fail(fmt.Errorf("retry: %w", err))
+		return
+	}
+	history := ""
+	for n := 1; ; n++ {
+		r.attempt(result, try)
+		if try.preview || (result.Status == Succeeded) == policy.Until || n >= policy.Attempts || !r.pause(policy) {
+			break
+		}
+		history += fmt.Sprintf("Attempt %d: Returned a result of \"%s\", with the following comment: \"%s\"\n", n, result.Status, result.Comment)
+	}
+	result.Comment = history + result.Comment
+	if try.preview {
+		result.Comment += fmt.Sprintf(
+			"  The state would be retried every %d seconds (with a splay of up to %d seconds) a maximum of %d times or until a result of %s is returned",
+			policy.Interval, policy.Splay, policy.Attempts, value.String(value.Bool(policy.Until)))
+	}
+}
+
+// pause waits between two attempts. It is false if the run was stopped meanwhile.
+func (r *run) pause(policy retryPolicy) bool {
+	seconds := policy.Interval + rand.IntN(max(policy.Splay, 0)+1)
+	r.yield(func() {
+		select {
+		case <-time.After(time.Duration(seconds) * time.Second):
+		case <-r.stop.Done():
+		}
+	})
+	r.Host.Forget()
+	return r.stop.Err() == nil
+}
+
+// attempt asks the guards, plans, and acts. It leaves the outcome in result.
+func (r *run) attempt(result *Result, try attempt) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			result.fail(fmt.Errorf("brine failed inside this state, which is a bug: %v", fault))
+		}
+	}()
+	node := result.Node
+	result.Status, result.Comment, result.Changes, result.Guarded = Succeeded, "", nil, false
+	if err := cmp.Or(node.Fault, node.Misspelling(r.Render)); err != nil {
+		result.fail(err)
+		return
+	}
+	var err error
+	if !try.unguarded {
+		result.Comment, result.Guarded, err = r.askGuards(node.Chunk.Args)
+	}
+	if err == nil && !result.Guarded {
+		err = r.planAndAct(result, try)
+	}
+	if missing, ok := errors.AsType[*Missing](err); ok && try.preview && r.promised.covers(node, missing.Resource) {
+		result.Status, result.Comment = Pending, missing.Message+"\nAn earlier state may supply it."
+		if !result.Changed() {
+			result.Changes = value.DictOf(value.Pair("waits for", value.Str(string(missing.Kind)+" "+missing.Name)))
+		}
+	} else if err != nil {
+		result.fail(err)
+	}
+	if !try.preview {
+		r.askCheckCmd(result)
+	}
+}
+
+func (r *run) planAndAct(result *Result, try attempt) error {
+	env, state, err := r.prepare(result.Node)
+	if err != nil {
+		return err
+	}
+	if declared := env.Chunk.Args.Get("umask"); !value.IsNone(declared) && !args.Has(state, "umask") {
+		var mask host.Mode
+		if err := mask.DecodeArg(declared); err != nil {
+			return fmt.Errorf("argument 'umask': %w", err)
+		}
+		defer r.Host.Umask(mask)()
+	}
+	planner := state.Plan
+	if try.react {
+		reactor, ok := state.(Reactor)
+		if !ok {
+			return notFound(result.Chunk)
+		}
+		env.Triggers, planner = try.triggers, reactor.React
+	}
+	plan, err := planner(r.ctx, env)
+	result.Changes, result.Motive, result.Private = plan.Changes, plan.Motive, plan.Private
+	if err != nil {
+		return err
+	}
+	if r.Supervisor != nil && !try.react {
+		result.Fingerprint.Content = contentDigest(plan.Content)
+	}
+	if try.preview && !plan.Inert {
+		return r.preview(result, plan)
+	}
+	return r.act(result, plan)
+}
+
+// prepare returns what a state plans with, once its slots are filled.
+func (r *run) prepare(node *Node) (*Env, State, error) {
+	chunk, state := node.Chunk, node.State
+	if hasSlots(chunk.Args) {
+		filled, err := r.fillSlots(chunk.Args)
+		if err != nil {
+			return nil, nil, err
+		}
+		copied := *chunk
+		copied.Args, copied.Name = filled, value.String(filled.Get("name"))
+		decoded := Node{Chunk: &copied, Definition: node.Definition}
+		decoded.decode(filled)
+		if err := cmp.Or(decoded.Fault, decoded.Misspelling(r.Render)); err != nil {
+			return nil, nil, err
+		}
+		chunk, state = &copied, decoded.State
+		node.State, node.Resources = state, decoded.Resources
+	}
+	if saltenv, ok := value.AsString(chunk.Args.Get("saltenv")); ok {
+		copied := *chunk
+		copied.Env, chunk = saltenv, &copied
+	}
+	return &Env{Host: r.Host.Reader, Render: r.Render, Chunk: chunk, Graph: r.graph}, state, nil
+}
+
+func (r *run) preview(result *Result, plan Plan) error {
+	result.Comment = cmp.Or(plan.Preview, plan.Comment)
+	if plan.Rehearse != nil {
+		outcome, err := plan.Rehearse(r.ctx, r.Host)
+		if result.adopt(outcome); result.Changed() {
+			result.Status = Pending
+		}
+		return err
+	}
+	if plan.Do != nil {
+		result.Status = Pending
+	}
+	return nil
+}
+
+func (r *run) act(result *Result, plan Plan) error {
+	if result.Comment = plan.Comment; plan.Do == nil {
+		return nil
+	}
+	if r.Supervisor != nil && !plan.Inert {
+		r.fingerprint(result)
+		if err := r.Supervisor.Changing(result); err != nil {
+			result.Changes = nil
+			return err
+		}
+	}
+	var outcome Outcome
+	var err error
+	do := func() { outcome, err = plan.Do(r.ctx, r.Host) }
+	if result.Node.Definition.Concurrent {
+		r.yield(do)
+	} else {
+		do()
+	}
+	result.adopt(outcome)
+	return err
+}
+
+func (r *Result) adopt(outcome Outcome) {
+	r.Comment, r.Changes = outcome.Comment, outcome.Changes
+	if outcome.Differed {
+		r.Motive = Differs
+	}
+}
