@@ -92,7 +92,7 @@ func (r *run) attempt(result *Result, try attempt) {
 		err = r.planAndAct(result, try)
 	}
 	if missing, ok := errors.AsType[*Missing](err); ok && try.preview && r.promised.covers(node, missing.Resource) {
-		result.Status, result.Comment = Pending, missing.Message+"\nAn earlier state may supply it."
+		result.Status, result.Acted, result.Comment = Pending, true, missing.Message+"\nAn earlier state may supply it."
 		if !result.Changed() {
 			result.Changes = value.DictOf(value.Pair("waits for", value.Str(string(missing.Kind)+" "+missing.Name)))
 		}
@@ -132,6 +132,7 @@ func (r *run) planAndAct(result *Result, try attempt) error {
 	if r.Supervisor != nil && !try.react {
 		result.Fingerprint.Content = contentDigest(plan.Content)
 	}
+	result.Acted = result.Acted || plan.Do != nil
 	if try.preview && !plan.Inert {
 		return r.preview(result, plan)
 	}

@@ -42,6 +42,8 @@ type Result struct {
 	Skipped bool
 	// Guarded says that unless, onlyif or creates found nothing to do.
 	Guarded bool
+	// Acted says that a plan had something to do, whether it was done, failed or only shown.
+	Acted bool
 	// Held says that the Supervisor let it plan only.
 	Held bool
 	// Triggered says that a requisite, or a debt, called for a reaction.

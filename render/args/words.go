@@ -16,11 +16,11 @@ func FromWords(words []string) (value.Args, error) {
 		key, text, found := strings.Cut(word, "=")
 		switch {
 		case !found || !isKeyword(key) || strings.HasPrefix(text, "="):
-			given.Positional = append(given.Positional, wordValue(word))
+			given.Positional = append(given.Positional, yaml.Argument(word))
 		case given.Keywords.Has(key):
 			return value.Args{}, fmt.Errorf("the argument '%s' is given twice", key)
 		default:
-			given.Keywords.Set(key, wordValue(text))
+			given.Keywords.Set(key, yaml.Argument(text))
 		}
 	}
 	return given, nil
@@ -33,32 +33,4 @@ func isKeyword(key string) bool {
 		}
 	}
 	return key != ""
-}
-
-// wordValue reads a word as YAML, except where that would mangle ordinary text:
-// only brackets make a collection, and only quotes change a string.
-func wordValue(word string) value.Value {
-	if word == "None" {
-		return value.None
-	}
-	trimmed := strings.TrimSpace(word)
-	loaded, err := yaml.Load(word)
-	if err != nil || trimmed == "" {
-		return value.Str(word)
-	}
-	var meant bool
-	switch loaded.(type) {
-	case *value.Dict, *value.List:
-		meant = trimmed[0] == '{' || trimmed[0] == '['
-	case value.Str:
-		meant = trimmed[0] == '"' || trimmed[0] == '\''
-	case value.NoneType:
-		meant = strings.EqualFold(trimmed, "null")
-	default:
-		meant = !strings.ContainsAny(trimmed, "#:_")
-	}
-	if meant {
-		return loaded
-	}
-	return value.Str(word)
 }

@@ -43,6 +43,8 @@ type Observer interface {
 	Temporary(path string) error
 	// Losing announces that a regular file is about to be replaced or deleted.
 	Losing(path string, content *os.File) error
+	// Wrote follows each file or link that was put in place. created is false if it replaced a regular file.
+	Wrote(path string, created bool)
 }
 
 // New returns the machine for one run. observer may be nil.

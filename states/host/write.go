@@ -105,6 +105,7 @@ func (w *Writer) replace(op, path string, build func(dir int, temp string, old *
 		}
 		if err == nil {
 			w.syncLater(path)
+			w.announceWrite(path, old == nil)
 		}
 		return err
 	})
@@ -224,6 +225,14 @@ func (w *Writer) announceLoss(path string, old *os.File) error {
 	w.observerMu.Lock()
 	defer w.observerMu.Unlock()
 	return w.observer.Losing(path, old)
+}
+
+func (w *Writer) announceWrite(path string, created bool) {
+	if w.observer != nil && !strings.Contains(path, "/"+TempPrefix) {
+		w.observerMu.Lock()
+		defer w.observerMu.Unlock()
+		w.observer.Wrote(path, created)
+	}
 }
 
 func (w *Writer) syncLater(path string) {

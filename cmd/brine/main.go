@@ -1,0 +1,69 @@
+// Command brine keeps a Linux server in the state that a git repository of Salt states describes.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// The exit codes.
+const (
+	exitFault       = 1 // a state failed, or a check found a fault
+	exitUsage       = 2 // bad usage or config
+	exitBadCommit   = 3 // the newest commit could not be fetched, verified or rendered
+	exitDifferences = 4 // an audit or a diff found differences
+)
+
+// exitError ends the program with a code. Any other error is bad usage.
+type exitError struct {
+	code int
+	// cause is nil when the command has already said what is wrong.
+	cause error
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.cause) }
+func (e exitError) Unwrap() error { return e.cause }
+
+func main() { os.Exit(execute()) }
+
+func execute() int {
+	// The first signal lets the current state finish.
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+	err := rootCommand().ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	exit, ok := errors.AsType[exitError](err)
+	if !ok {
+		exit = exitError{exitUsage, err}
+	}
+	if exit.cause != nil {
+		fmt.Fprintln(os.Stderr, "brine:", printable(exit.cause.Error()))
+	}
+	return exit.code
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "brine",
+		Short: "Keep a Linux server in the state that a git repository of Salt states describes",
+		Example: `  brine demo
+  brine run --repo https://git.example.com/ops/infra.git --env prod --audit`,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
+	})
+	root.AddCommand(
+		versionCommand(),
+	)
+	return root
+}
