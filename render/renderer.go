@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/brine/brine/render/grains"
 	"github.com/brine/brine/render/value"
 )
 
@@ -16,6 +17,7 @@ import (
 type Config struct {
 	Tree      *Tree
 	ID        string
+	Grains    *grains.Grains
 	Functions []Function
 	// Pillar is merged over the tree's pillar, as `pillar=` is on the command line.
 	Pillar *value.Dict
@@ -65,6 +67,9 @@ func (r *Renderer) Config() Config { return r.config }
 
 // ID returns the node's ID.
 func (r *Renderer) ID() string { return r.config.ID }
+
+// Grains returns the node's grains.
+func (r *Renderer) Grains() *grains.Grains { return r.config.Grains }
 
 // Log returns the logger, never nil.
 func (r *Renderer) Log() *slog.Logger { return r.config.Log }
