@@ -33,9 +33,17 @@ func AppendRepr(buf []byte, v Value) []byte {
 	return p.buf
 }
 
+// AppendPlainRepr is AppendRepr, with every OrderedDict shown as a dict.
+func AppendPlainRepr(buf []byte, v Value) []byte {
+	p := printer{buf: buf, plain: true}
+	p.value(v)
+	return p.buf
+}
+
 type printer struct {
-	buf  []byte
-	open []Value // the containers being printed, to catch one that holds itself
+	plain bool
+	buf   []byte
+	open  []Value // the containers being printed, to catch one that holds itself
 }
 
 func (p *printer) text(s string) { p.buf = append(p.buf, s...) }
@@ -101,7 +109,7 @@ func (p *printer) container(v Value) {
 
 func (p *printer) dict(d *Dict) {
 	start, before, between, after, end := "{", "", ": ", "", "}"
-	if d != nil && d.Ordered {
+	if d != nil && d.Ordered && !p.plain {
 		if d.Len() == 0 {
 			p.text("OrderedDict()")
 			return

@@ -1,0 +1,75 @@
+package builtins
+
+import (
+	"slices"
+
+	"github.com/brine/brine/render/jinja/internal/py"
+	"github.com/brine/brine/render/value"
+)
+
+func globals() map[string]value.Value {
+	t := py.Table{}
+	t.Add("range", "start stop? step?", func(c py.Call) value.Value {
+		if !c.Has(0) {
+			panic(c.Mismatch("an integer", c.Args[0]))
+		}
+		if !c.Has(1) {
+			return py.NewRange(0, c.Int(0, 0), 1)
+		}
+		return py.NewRange(c.Int(0, 0), c.Int(1, 0), c.Int(2, 1))
+	})
+	t.Add("dict", "* **", func(c py.Call) value.Value { return c.Fill(&value.Dict{}) })
+	t.Add("odict", "* **", func(c py.Call) value.Value { return c.Fill(&value.Dict{Ordered: true}) })
+	t.Add("namespace", "* **", func(c py.Call) value.Value {
+		n := &py.Namespace{}
+		c.Fill(&n.Attrs)
+		return n
+	})
+	t.Add("cycler", "first *", func(c py.Call) value.Value { return &cycler{items: slices.Clone(c.Args)} })
+	t.Add("joiner", "sep?", joiner)
+	t.Add("raise", "msg", func(c py.Call) value.Value { panic(py.Errorf("%s", c.String(c.Args[0]))) })
+
+	functions := make(map[string]value.Value, len(t))
+	for name, builtin := range t {
+		functions[name] = py.Function{Builtin: builtin, Self: value.None}
+	}
+	return functions
+}
+
+func closure(name string, run func() value.Value) value.Value {
+	return py.Function{Builtin: py.Define(name, "", func(py.Call) value.Value { return run() }), Self: value.None}
+}
+
+func joiner(c py.Call) value.Value {
+	separator, next := c.Or(0, value.Str(", ")), value.Value(value.Str(""))
+	return closure("joiner", func() (v value.Value) {
+		v, next = next, separator
+		return v
+	})
+}
+
+type cycler struct {
+	items    []value.Value
+	position int
+}
+
+func (*cycler) Type() string { return "Cycler" }
+func (*cycler) Truth() bool  { return true }
+
+func (c *cycler) Attr(name string) value.Value {
+	switch name {
+	case "current":
+		return c.items[c.position]
+	case "items":
+		return value.NewTuple(c.items...)
+	case "next":
+		return closure(name, func() value.Value {
+			item := c.items[c.position]
+			c.position = (c.position + 1) % len(c.items)
+			return item
+		})
+	case "reset":
+		return closure(name, func() value.Value { c.position = 0; return value.None })
+	}
+	return nil
+}

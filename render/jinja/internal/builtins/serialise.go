@@ -1,0 +1,104 @@
+package builtins
+
+import (
+	"strings"
+
+	"github.com/brine/brine/render/jinja/internal/py"
+	"github.com/brine/brine/render/json"
+	"github.com/brine/brine/render/regex"
+	"github.com/brine/brine/render/value"
+	"github.com/brine/brine/render/yaml"
+)
+
+// maxIndent keeps indentation from multiplying the size of a document.
+const maxIndent = 32
+
+func addSerialisers(t py.Table) {
+	t.Add("json", "sort_keys? indent?", func(c py.Call) value.Value {
+		return value.Markup(toJSON(c, json.Options{SortKeys: c.Flag(0, true), Indent: jsonIndent(c, 1)}))
+	})
+	t.Add("tojson", "indent? sort_keys? ensure_ascii? separators?", func(c py.Call) value.Value {
+		o := json.Options{Indent: jsonIndent(c, 0), SortKeys: c.Flag(1, false), ASCII: c.Flag(2, true)}
+		if c.Has(3) {
+			pair := mapItems(c.Unpack(c.Args[3], 2), c.MustStr)
+			if o.ItemSeparator, o.KeySeparator = pair[0], pair[1]; len(pair[0])+len(pair[1]) > maxIndent {
+				panic(c.Errorf("the separators are too long"))
+			}
+		}
+		return value.Str(strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`).Replace(toJSON(c, o)))
+	})
+	t.Add("yaml", "flow_style?", func(c py.Call) value.Value { return toYAML(c, c.Self, true) })
+	t.Add("dict_to_sls_yaml_params", "flow_style?", func(c py.Call) value.Value {
+		params := &value.List{}
+		for _, entry := range c.MustDict(c.Self).Entries() {
+			params.Items = append(params.Items, value.DictOf(entry))
+		}
+		return toYAML(c, params, false)
+	})
+	t.Add("yaml_encode", "", func(c py.Call) value.Value { return value.Str(py.Must(yaml.Encode(py.Defined(c.Self)))) })
+	t.Add("yaml_dquote", "", func(c py.Call) value.Value { return value.Str(yaml.DoubleQuoted(c.String(c.Self))) })
+	t.Add("yaml_squote", "", func(c py.Call) value.Value { return value.Str(yaml.SingleQuoted(c.String(c.Self))) })
+
+	t.Add("load_yaml", "", func(c py.Call) value.Value { return load(c, c.Documents.LoadYAML) })
+	t.Add("load_json", "", func(c py.Call) value.Value { return load(c, json.Load) })
+	t.Add("load_text", "", func(c py.Call) value.Value { return moduleText(c) })
+}
+
+func jsonIndent(c py.Call, argument int) *int {
+	if !c.Has(argument) {
+		return nil
+	}
+	width := c.Int(argument, 0)
+	if width > maxIndent {
+		panic(c.Errorf("the indent can be at most %d", maxIndent))
+	}
+	return new(max(0, width))
+}
+
+func toJSON(c py.Call, o json.Options) string {
+	o.Default = func(v value.Value) value.Value {
+		if group, ok := v.(py.Group); ok {
+			return group.Tuple
+		}
+		panic(c.Errorf("Object of type %s is not JSON serializable", py.Defined(v).Type()))
+	}
+	return string(py.Must(json.Append(nil, c.Finite(c.Self), o)))
+}
+
+func toYAML(c py.Call, v value.Value, flow value.Bool) value.Value {
+	return value.Markup(py.Must(yaml.Format(c.Finite(v), yaml.FlowOf(c.Or(0, flow)))))
+}
+
+// moduleText is the subject, or its output if it is an imported template.
+func moduleText(c py.Call) value.Value {
+	if c.Self.Type() == "TemplateModule" {
+		return value.Str(c.String(c.Self))
+	}
+	return c.Self
+}
+
+func load(c py.Call, parse func(string) (value.Value, error)) value.Value {
+	text, ok := py.Chars(moduleText(c))
+	if !ok {
+		panic(c.Mismatch("a string", c.Self))
+	}
+	c.Spend(py.ItemCost * len(text))
+	loaded, err := parse(text)
+	if err != nil {
+		panic(c.Errorf("%w", err))
+	}
+	return loaded
+}
+
+// pattern compiles the first argument. The flags ignorecase and multiline start at the argument given.
+func pattern(c py.Call, flagsFrom int) *regex.Pattern {
+	var flags regex.Flags
+	if c.Flag(flagsFrom, false) {
+		flags |= regex.IgnoreCase
+	}
+	if c.Flag(flagsFrom+1, false) {
+		flags |= regex.Multiline
+	}
+	c.CheckLimits() // a match can take long, whatever its size
+	return py.Must(regex.Compile(c.Str(0), flags))
+}
