@@ -1,6 +1,7 @@
 package gitsource
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing"
@@ -21,35 +24,30 @@ type Clone struct {
 	// Root is the top of the working tree, or "" in a bare repository.
 	Root       string
 	repository *git.Repository
+	objects    *store
 	source     *Source
 	folders    []*Folder
 }
 
 // OpenClone opens the repository that dir is in. Auth is for its submodules.
 func OpenClone(dir string, auth Auth) (*Clone, error) {
-	repository, objects, err := openRepository(dir, false)
+	r, err := findRepository(dir)
 	if err != nil {
-		if repository, objects, err = openRepository(dir, true); err != nil {
-			return nil, fmt.Errorf("%s: %w", dir, err)
-		}
+		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
-	c := &Clone{repository: repository}
-	location := objects.foreign.Root()
-	if worktree, err := repository.Worktree(); err == nil {
-		c.Root = worktree.Filesystem.Root()
-		location = c.Root
-	}
+	c := &Clone{Root: r.workTree, repository: r.git, objects: r.objects}
+	gitDir := r.objects.foreign.Root()
 	cache, err := os.MkdirTemp("", "brine-git-")
 	if err != nil {
 		return nil, err
 	}
-	if c.source, err = Open(Config{URL: location, Dir: cache, Auth: auth}); err != nil {
+	if c.source, err = Open(Config{URL: cmp.Or(c.Root, gitDir), Dir: cache, Auth: auth}); err != nil {
 		return nil, errors.Join(err, os.Remove(cache))
 	}
-	if origin, ok := originOf(repository); ok {
+	if origin, ok := originOf(r.git); ok {
 		c.source.base, c.source.network.home = origin, origin
 	}
-	c.source.checkouts = checkoutsBelow(filepath.Join(objects.foreign.Root(), "modules"))
+	c.source.checkouts = checkoutsBelow(filepath.Join(gitDir, "modules"))
 	return c, nil
 }
 
@@ -85,7 +83,7 @@ func checkoutsBelow(dir string) []string {
 
 // Close removes the temporary cache. The clone's snapshots end with it.
 func (c *Clone) Close() error {
-	errs := []error{c.source.Close(), os.RemoveAll(c.source.cache.dir)}
+	errs := []error{c.objects.close(), c.source.Close(), os.RemoveAll(c.source.cache.dir)}
 	for _, folder := range c.folders {
 		errs = append(errs, folder.Close())
 	}
@@ -95,12 +93,31 @@ func (c *Clone) Close() error {
 // Resolve returns the commit of a branch, tag, hash or expression such as HEAD~2.
 // A branch that only origin has is found by its plain name too.
 func (c *Clone) Resolve(revision string) (string, error) {
-	for _, candidate := range []string{revision, git.DefaultRemoteName + "/" + revision} {
-		if hash, err := c.repository.ResolveRevision(plumbing.Revision(candidate)); err == nil {
+	name, steps := revision, ""
+	if i := strings.IndexAny(revision, "~^"); i >= 0 {
+		name, steps = revision[:i], revision[i:]
+	}
+	start, err := c.lookUp(name)
+	if err == nil {
+		if hash, err := c.repository.ResolveRevision(plumbing.Revision(start.String() + steps)); err == nil {
 			return hash.String(), nil
 		}
 	}
 	return "", fmt.Errorf("%w: this clone has no revision %q; check the name, or fetch it (a CI checkout needs its full history)", ErrNoCommit, revision)
+}
+
+// lookUp finds a name in git's order. go-git would prefer a hash to a branch,
+// take any of an ambiguous hash's commits, and ignore syntax that it lacks.
+func (c *Clone) lookUp(name string) (plumbing.Hash, error) {
+	if name == "@" {
+		name = plumbing.HEAD.String()
+	}
+	for _, rule := range append(slices.Clone(plumbing.RefRevParseRules), "refs/remotes/origin/%s") {
+		if ref, err := c.repository.Reference(plumbing.ReferenceName(fmt.Sprintf(rule, name)), true); err == nil && !ref.Hash().IsZero() {
+			return ref.Hash(), nil
+		}
+	}
+	return c.objects.expand(name)
 }
 
 // Snapshot returns the files of a revision, with its submodules.
