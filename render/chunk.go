@@ -22,6 +22,8 @@ type Chunk struct {
 	Line int
 	// Target is the top file's expression that assigned the SLS, if one did.
 	Target string
+
+	repeats repeats
 }
 
 // Key is the name of the chunk's result in Salt's output.
@@ -34,14 +36,22 @@ func (c *Chunk) FullFunction() string { return c.Module + "." + c.Function }
 
 // Low returns the chunk as state.show_lowstate prints it.
 func (c *Chunk) Low() *value.Dict {
-	low := value.NewDict(c.Args.Len() + 6)
-	low.Set("state", value.Str(c.Module))
-	low.Set("name", c.Args.Get("name"))
-	low.Set("__sls__", value.Str(c.SLS))
-	low.Set("__env__", value.Str(c.Env))
+	low := value.DictOf(
+		value.Pair("state", value.Str(c.Module)), value.Pair("name", value.Str(c.Name)),
+		value.Pair("__sls__", value.Str(c.SLS)), value.Pair("__env__", value.Str(c.Env)))
+	if len(c.IncludedFrom) > 0 {
+		low.Set("__sls_included_from__", value.Strs(c.IncludedFrom))
+	}
 	low.Set("__id__", value.Str(c.ID))
-	low.Update(c.Args)
-	low.Set("order", c.Order)
+	for key, v := range c.Args.All() {
+		if list, ok := v.(*value.List); ok && isRequisite(value.String(key)) {
+			v = c.repeats.spell(list)
+		}
+		low.SetKey(key, v)
+	}
+	if c.Order != nil {
+		low.Set("order", c.Order)
+	}
 	low.Set("fun", value.Str(c.Function))
 	return low
 }

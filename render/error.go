@@ -2,6 +2,7 @@ package render
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -67,4 +68,15 @@ func Faults(err error) []*Error {
 		return []*Error{fault}
 	}
 	return []*Error{{Message: err.Error(), cause: err}}
+}
+
+// withChain returns err with further places that led to it.
+func withChain(err error, chain []Place) error {
+	fault, ok := errors.AsType[*Error](err)
+	if !ok || len(chain) == 0 {
+		return err
+	}
+	longer := *fault // a fault of a cached file is shared
+	longer.Chain = slices.Concat(fault.Chain, chain)
+	return &longer
 }

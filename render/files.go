@@ -8,7 +8,9 @@ import (
 )
 
 // Env returns the environment that is meant when a caller names none.
-func (r *Renderer) Env() string { return cmp.Or(r.config.Saltenv, r.tree.pinned, BaseEnv) }
+func (r *Renderer) Env() string { return cmp.Or(r.config.Saltenv, BaseEnv) }
+
+func (r *Renderer) envOr(env string) string { return cmp.Or(env, r.Env()) }
 
 // Find returns the file at a salt:// URL, or at a bare path below the roots.
 // The URL's ?saltenv= wins over env, which may be "". The error is
@@ -55,9 +57,21 @@ func (r *Renderer) locate(address, env string) (*roots, string, error) {
 }
 
 func (r *Renderer) stateRoots(env string) (*roots, error) {
-	found, err := r.tree.environment(cmp.Or(env, r.Env()))
+	found, err := r.tree.environment(r.envOr(env))
 	if err != nil {
 		return nil, err
+	}
+	return found.states, nil
+}
+
+// templateRoots returns where top files and imports are looked up.
+func (r *Renderer) templateRoots(env string) (*roots, error) {
+	found, err := r.tree.environment(r.envOr(env))
+	switch {
+	case err != nil:
+		return nil, err
+	case r.config.forPillar:
+		return found.pillar, nil
 	}
 	return found.states, nil
 }

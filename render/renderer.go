@@ -3,9 +3,8 @@
 package render
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 
@@ -29,6 +28,11 @@ type Config struct {
 	Log *slog.Logger
 	// Decrypter may be nil, which leaves age values as they are and refuses the gpg renderer.
 	Decrypter Decrypter
+	// Survey, if set, records the files and targets that are read.
+	Survey *Survey
+
+	// forPillar marks the Renderer that pillar files run in.
+	forPillar bool
 }
 
 // Decrypter opens the secrets in loaded data. It may change the data in place.
@@ -43,7 +47,13 @@ type Decrypter interface {
 type Renderer struct {
 	config    Config
 	tree      *Tree
-	functions func() map[string]*Function
+	functions func() *functionTable
+	options   func() *value.Dict
+	pillar    struct {
+		once sync.Once
+		data *value.Dict
+		err  error
+	}
 }
 
 // New returns a Renderer. It is cheap: pillar loads on first use.
@@ -51,14 +61,15 @@ func New(c Config) *Renderer {
 	if c.Log == nil {
 		c.Log = slog.New(slog.DiscardHandler)
 	}
-	r := &Renderer{config: c, tree: c.Tree}
-	r.functions = sync.OnceValue(func() map[string]*Function {
-		byName := make(map[string]*Function, len(c.Functions))
-		for i := range c.Functions {
-			byName[c.Functions[i].Name] = &c.Functions[i]
-		}
-		return byName
-	})
+	tree := c.Tree
+	c.Saltenv = cmp.Or(c.Saltenv, tree.pinned, tree.folders.Saltenv)
+	c.Pillarenv = cmp.Or(c.Pillarenv, tree.pinned, tree.folders.Pillarenv)
+	if tree.folders.PillarFromSaltenv || tree.repository {
+		c.Pillarenv = cmp.Or(c.Pillarenv, c.Saltenv)
+	}
+	r := &Renderer{config: c, tree: tree}
+	r.functions = sync.OnceValue(func() *functionTable { return newFunctionTable(c.Functions) })
+	r.options = sync.OnceValue(r.buildOptions)
 	return r
 }
 
@@ -73,64 +84,3 @@ func (r *Renderer) Grains() *grains.Grains { return r.config.Grains }
 
 // Log returns the logger, never nil.
 func (r *Renderer) Log() *slog.Logger { return r.config.Log }
-
-// HasFunction reports whether Call knows a name.
-func (r *Renderer) HasFunction(name string) bool { return r.functions()[name] != nil }
-
-// Call runs an execution function.
-func (r *Renderer) Call(ctx context.Context, name string, given value.Args) (value.Value, error) {
-	function := r.functions()[name]
-	if function == nil {
-		return nil, fmt.Errorf("'%s' is not available", name)
-	}
-	return function.Call(ctx, r, given)
-}
-
-// Template is Jinja text to render as Salt renders a managed file.
-type Template struct {
-	// Source is the template's file. If it is nil, Text is the template and Name is what errors call it.
-	Source     *Source
-	Text, Name string
-	Env, SLS   string
-	Vars       *value.Dict
-}
-
-// Template renders t.
-func (r *Renderer) Template(context.Context, Template) (string, error) {
-	return "", errors.ErrUnsupported
-}
-
-// Data renders t as an SLS file is rendered: through its #! line, or else through pipeline, such as "jinja|yaml".
-func (r *Renderer) Data(_ context.Context, _ Template, pipeline string) (value.Value, error) {
-	return nil, errors.ErrUnsupported
-}
-
-// Options returns Salt's opts.
-func (r *Renderer) Options() *value.Dict { return value.NewDict(0) }
-
-// Pillar returns the node's pillar. Inside a pillar file it is what the command line gave.
-func (r *Renderer) Pillar(context.Context) (*value.Dict, error) { return value.NewDict(0), nil }
-
-// Match reports whether a target selects this node. An empty matcher means compound.
-func (r *Renderer) Match(_ context.Context, expr, matcher string) (bool, error) {
-	return false, errors.ErrUnsupported
-}
-
-// Top returns the SLS names that the top file assigns, by environment.
-func (r *Renderer) Top(context.Context) (*value.Dict, error) { return nil, errors.ErrUnsupported }
-
-// Highstate compiles what the top file assigns, in run order.
-func (r *Renderer) Highstate(context.Context) ([]*Chunk, error) { return nil, errors.ErrUnsupported }
-
-// SLS compiles the named files, in run order.
-func (r *Renderer) SLS(_ context.Context, env string, names []string) ([]*Chunk, error) {
-	return nil, errors.ErrUnsupported
-}
-
-// High returns the named files as state.show_sls prints them, or the highstate if names is nil.
-func (r *Renderer) High(_ context.Context, env string, names []string) (*value.Dict, error) {
-	return nil, errors.ErrUnsupported
-}
-
-// CheckStateModule refuses a state module that the tree implements in Python, under _states.
-func (r *Renderer) CheckStateModule(module, env string) error { return nil }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"github.com/brine/brine/render/regex"
 )
 
 // maxLinkDepth stops a listing in a folder that links to itself.
@@ -36,11 +38,12 @@ type roots struct {
 	sources sync.Map // name to *Source
 	// slsNames returns the names of all SLS files, sorted.
 	slsNames func() ([]string, error)
+	python   func() (map[[2]string]*Source, error)
 }
 
 func newRoots(env string, folders []*root) *roots {
 	r := &roots{env: env, folders: folders}
-	r.slsNames = sync.OnceValues(r.listSLS)
+	r.slsNames, r.python = sync.OnceValues(r.listSLS), sync.OnceValues(r.listPython)
 	return r
 }
 
@@ -94,6 +97,36 @@ func (r *roots) findSLS(name string) (*Source, error) {
 		return r.find(stem + "/init.sls")
 	}
 	return source, err
+}
+
+// expand returns the SLS names that a glob matches, in order, or else the pattern itself.
+func (r *roots) expand(pattern string) ([]string, error) {
+	wildcard := strings.IndexAny(pattern, "*?[")
+	if wildcard < 0 {
+		return []string{pattern}, nil
+	}
+	names, err := r.slsNames()
+	prefix := pattern[:wildcard]
+	first, _ := slices.BinarySearch(names, prefix)
+	var matched []string
+	for _, name := range names[first:] {
+		if !strings.HasPrefix(name, prefix) {
+			break
+		}
+		if regex.Glob(pattern, name) {
+			matched = append(matched, name)
+		}
+	}
+	if matched == nil && err == nil {
+		return []string{pattern}, nil
+	}
+	return matched, err
+}
+
+// suggest returns a hint about an SLS name that is missing, or "".
+func (r *roots) suggest(name string) string {
+	names, _ := r.slsNames()
+	return didYouMean(name, names)
 }
 
 func (r *roots) listSLS() ([]string, error) {

@@ -8,6 +8,9 @@ import (
 	"io/fs"
 	"strings"
 	"sync"
+	"unicode/utf8"
+
+	"github.com/brine/brine/render/jinja"
 )
 
 const (
@@ -16,6 +19,7 @@ const (
 	// Git LFS defines a pointer as a file under this size that starts with its version line.
 	maxLFSPointer = 1024
 	lfsHeader     = "version https://git-lfs.github.com/spec/"
+	byteOrderMark = "\ufeff"
 )
 
 // Source is a regular file of a tree. It is safe for concurrent use.
@@ -28,9 +32,12 @@ type Source struct {
 	Size int64
 	Mode fs.FileMode
 
-	root *root
+	root *root // nil for a template that is not a file
 	info fs.FileInfo
 	text func() (string, error)
+
+	parsing   sync.Mutex
+	templates map[jinja.Options]*jinja.Template
 }
 
 func newSource(env string, in *root, name string, info fs.FileInfo) *Source {
@@ -89,9 +96,28 @@ func (s *Source) read() (string, error) {
 	return text, nil
 }
 
+// decoded returns the file as the text of a template or of data.
+func (s *Source) decoded() (string, error) {
+	text, err := s.Text()
+	if !utf8.ValidString(text) {
+		return "", s.fault(0, "the file is not UTF-8 text; save it as UTF-8")
+	}
+	return strings.TrimPrefix(text, byteOrderMark), err
+}
+
+// contain, when deferred, turns a panic into an error, so that no file can stop the daemon.
+func (s *Source) contain(err *error) {
+	if cause := recover(); cause != nil {
+		*err = s.fault(0, fmt.Sprintf("internal error while rendering: %v; please report it with this file", cause))
+	}
+}
+
 // fault returns an error at a line of the file, which it quotes.
 func (s *Source) fault(line int, message string) *Error {
-	fault := &Error{Commit: s.root.commit, File: s.Path, Line: line, Message: message}
+	fault := &Error{File: s.Path, Line: line, Message: message}
+	if s.root != nil {
+		fault.Commit = s.root.commit
+	}
 	if line > 0 {
 		text, _ := s.Text() // a file that cannot be read has no line to quote
 		fault.Excerpt = excerpt(text, line)
@@ -103,7 +129,7 @@ func excerpt(text string, line int) string {
 	const longest = 200
 	for content := range strings.Lines(text) {
 		if line--; line == 0 {
-			content = strings.Trim(content, "\ufeff\r\n")
+			content = strings.Trim(content, byteOrderMark+"\r\n")
 			return strings.ToValidUTF8(content[:min(len(content), longest)], "")
 		}
 	}

@@ -8,8 +8,10 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/brine/brine/render/jinja"
 	"github.com/brine/brine/render/value"
 )
 
@@ -32,14 +34,18 @@ type EnvRoots struct {
 // Tree holds the states and pillar of every environment. It reads and parses
 // each file once, and is safe for many Renderers at once.
 type Tree struct {
-	settings Settings
+	settings  Settings
+	rendering rendering
+	folders   folderOptions
+	options   *value.Dict // as they were written
 	// repository selects the rules for git over Salt's rules for folders.
 	repository bool
 	// pinned is the node's own environment in a repository, if it has one.
 	pinned string
-	// stateEnvs and pillarEnvs are the environments whose top files count.
+	// stateEnvs and pillarEnvs are the environments of plain folders, base first.
 	stateEnvs, pillarEnvs []string
 
+	jinjaCache   jinja.Cache
 	load         func(env string) (*environment, error)
 	mutex        sync.Mutex
 	environments map[string]func() (*environment, error)
@@ -56,20 +62,19 @@ func OpenRepository(env string, open func(env string) (Branch, error)) (*Tree, e
 	if err != nil {
 		return nil, err
 	}
-	settings, err := readSettings(first)
-	if err != nil {
+	t := &Tree{repository: true, pinned: env}
+	if err := t.readSettings(first); err != nil {
 		return nil, err
 	}
-	t := &Tree{settings: settings, repository: true, pinned: env, stateEnvs: []string{home}, pillarEnvs: []string{home}}
 	t.load = func(name string) (*environment, error) {
 		if name == home {
-			return layOut(name, first, &settings)
+			return layOut(name, first, &t.settings)
 		}
 		branch, err := open(name)
 		if err != nil {
 			return nil, err
 		}
-		return layOut(name, branch, &settings)
+		return layOut(name, branch, &t.settings)
 	}
 	if _, err := t.environment(home); err != nil {
 		return nil, err
@@ -114,11 +119,10 @@ func isFolder(fsys fs.FS, name string) bool {
 // OpenFolders returns the tree of plain folders, by Salt's rules. Options is
 // the minion's configuration, and may be nil.
 func OpenFolders(fileRoots, pillarRoots []EnvRoots, options *value.Dict) (*Tree, error) {
-	settings, err := minionSettings(options)
-	if err != nil {
+	t := &Tree{stateEnvs: envNames(fileRoots), pillarEnvs: envNames(pillarRoots)}
+	if err := t.readMinionOptions(options); err != nil {
 		return nil, err
 	}
-	t := &Tree{settings: settings, stateEnvs: envNames(fileRoots), pillarEnvs: envNames(pillarRoots)}
 	t.load = func(env string) (*environment, error) {
 		return &environment{states: folderRoots(env, fileRoots), pillar: folderRoots(env, pillarRoots)}, nil
 	}
@@ -129,9 +133,9 @@ func OpenFolders(fileRoots, pillarRoots []EnvRoots, options *value.Dict) (*Tree,
 const anyEnv = "__env__"
 
 func envNames(all []EnvRoots) []string {
-	var names []string
+	names := []string{BaseEnv}
 	for _, entry := range all {
-		if entry.Env != anyEnv {
+		if entry.Env != anyEnv && entry.Env != BaseEnv {
 			names = append(names, entry.Env)
 		}
 	}
@@ -149,6 +153,7 @@ func folderRoots(env string, all []EnvRoots) *roots {
 	var folders []*root
 	if i >= 0 {
 		for _, folder := range all[i].Folders {
+			folder = strings.ReplaceAll(folder, anyEnv, env)
 			folders = append(folders, &root{fsys: os.DirFS(folder), folder: ".", shown: folder})
 		}
 	}
