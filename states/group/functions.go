@@ -3,7 +3,6 @@ package group
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
@@ -69,8 +68,7 @@ func functions() []states.Function {
 			}),
 		states.Func("group.members", "Replaces a group's members.", roster{},
 			func(ctx context.Context, c states.Caller, a *roster) (value.Value, error) {
-				members := strings.FieldsFunc(a.Members, func(c rune) bool { return c == ',' })
-				return modify(ctx, c, &present{named: a.named, Members: members})
+				return modify(ctx, c, &present{named: a.named, Members: kit.Commas(a.Members)})
 			}),
 	}
 }

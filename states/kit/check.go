@@ -53,3 +53,8 @@ func AccountName(argument string, names ...string) error {
 	}
 	return Operand(argument, names...)
 }
+
+// Commas reads an argument that is a list, or text with commas between its items.
+func Commas(texts ...string) []string {
+	return strings.FieldsFunc(strings.Join(texts, ","), func(c rune) bool { return c == ',' })
+}

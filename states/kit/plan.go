@@ -37,6 +37,16 @@ func Run(argv ...string) Action {
 	}
 }
 
+// RunIfInstalled is Run for a program that not every machine has or needs.
+func RunIfInstalled(argv ...string) Action {
+	return func(ctx context.Context, w *host.Writer) error {
+		if _, ok := w.LookPath(argv[0]); !ok {
+			return nil
+		}
+		return Run(argv...)(ctx, w)
+	}
+}
+
 // Steps is the Action of doing several in turn, up to the first that fails.
 func Steps(actions ...Action) Action {
 	return func(ctx context.Context, w *host.Writer) error {
@@ -78,6 +88,16 @@ func Apply(ctx context.Context, c states.Caller, state states.State) (outcome st
 func Ensure(ctx context.Context, c states.Caller, state states.State) (value.Value, error) {
 	_, _, err := Apply(ctx, c, state)
 	return value.Bool(err == nil), err
+}
+
+// Ensuring returns a function that takes a state's own arguments, and does its work.
+func Ensuring[A any, S interface {
+	*A
+	states.State
+}](name, doc string, defaults A) states.Function {
+	return states.Func(name, doc, defaults, func(ctx context.Context, c states.Caller, a *A) (value.Value, error) {
+		return Ensure(ctx, c, S(a))
+	})
 }
 
 // Change is a mapping of one key.

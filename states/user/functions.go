@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
@@ -79,8 +78,7 @@ func userFunctions() []states.Function {
 			}),
 		states.Func("user.chgroups", "Sets a user's groups.", newGroups{},
 			func(ctx context.Context, c states.Caller, a *newGroups) (value.Value, error) {
-				groups := strings.FieldsFunc(strings.Join(a.Groups, ","), func(c rune) bool { return c == ',' })
-				return modify(ctx, c, &present{named: a.named, Groups: groups, RemoveGroups: !a.Append})
+				return modify(ctx, c, &present{named: a.named, Groups: kit.Commas(a.Groups...), RemoveGroups: !a.Append})
 			}),
 	}
 }
