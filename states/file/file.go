@@ -14,7 +14,8 @@ import (
 // Module returns the states and functions.
 func Module() states.Module {
 	return states.Module{
-		States: slices.Concat(wholeStates(), editStates()),
+		States:    slices.Concat(wholeStates(), editStates()),
+		Functions: slices.Concat(metadataFunctions(), contentFunctions(), writingFunctions()),
 	}
 }
 
