@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -111,14 +112,26 @@ func (s saltObject) Attr(name string) value.Value {
 	}
 	module, _, isFunction := strings.Cut(name, ".")
 	switch {
-	case name == "cmd.run" && s.r.HasFunction("cmd.shell"):
-		return functionObject{s.r, "cmd.shell"} // as in Salt, so that a template's command may hold pipes
+	case name == "get":
+		return saltGet{s}
 	case isFunction && (s.r.HasFunction(name) || s.r.checkPython("_modules", module, "") != nil):
 		return functionObject{s.r, name}
 	case !isFunction && (s.r.functions().modules[name] || s.r.checkPython("_modules", module, "") != nil):
 		return saltObject{s.r, name}
 	}
 	return nil
+}
+
+// saltGet is salt.get(name, default).
+type saltGet struct{ saltObject }
+
+func (g saltGet) Call(_ context.Context, given value.Args) (value.Value, error) {
+	var wanted struct {
+		Name    string      `arg:"key,required"`
+		Default value.Value `arg:"default"`
+	}
+	err := args.Bind(&wanted, given)
+	return cmp.Or(g.Attr(wanted.Name), wanted.Default, value.None), err
 }
 
 type functionObject struct {

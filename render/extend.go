@@ -124,10 +124,8 @@ func (h *high) merge(target, extension *declaration) {
 
 // override puts item in the place of its like, and reports whether there was one.
 func (h *high) override(s *state, item value.Value, from *declaration) (found bool) {
-	_, isFunction := item.(value.Str)
 	name, given, isArgument := argument(item)
 	for i, old := range s.items {
-		_, wasFunction := old.(value.Str)
 		oldName, held, wasArgument := argument(old)
 		same := isArgument && wasArgument && (name == oldName || name == "name" && oldName == "names")
 		switch {
@@ -139,7 +137,7 @@ func (h *high) override(s *state, item value.Value, from *declaration) (found bo
 				return true
 			}
 			list.Items = append(list.Items, more.Items...)
-		case same || isFunction && wasFunction:
+		case same || isFunction(item) && isFunction(old):
 			s.items[i] = item
 		default:
 			continue

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -66,6 +67,11 @@ func argument(item value.Value) (name string, v value.Value, ok bool) {
 	return value.String(first.Key), first.Value, true
 }
 
+func isFunction(item value.Value) bool {
+	_, ok := item.(value.Str)
+	return ok
+}
+
 func newArgument(name string, v value.Value) *value.Dict { return value.DictOf(value.Pair(name, v)) }
 
 func (s *state) has(name string) bool {
@@ -85,6 +91,7 @@ type high struct {
 	extensions   []*declaration
 	excludes     []value.Value
 	faults       []error
+	log          *slog.Logger
 	// incomplete means that a file is missing or broken, so an ID that cannot be found may be in it.
 	incomplete bool
 
@@ -127,12 +134,14 @@ func (h *high) read(d *declaration, body value.Value) {
 		if !ok {
 			continue
 		}
-		if !strings.Contains(key, ".") {
-			long = append(long, &state{owner: d, module: key, items: items})
-			continue
+		switch module, function := splitFunction(key); {
+		case module != key:
+			dotted = append(dotted, &state{owner: d, module: module, items: append(items, value.Str(function))})
+		case slices.ContainsFunc(dotted, func(s *state) bool { return s.module == module }):
+			h.log.Warn("a second declaration of a module under one ID is ignored, as in Salt", "id", d.id, "module", module, "at", d.at.place())
+		default:
+			long = append(long, &state{owner: d, module: module, items: items})
 		}
-		module, function := splitFunction(key)
-		dotted = append(dotted, &state{owner: d, module: module, items: append(items, value.Str(function))})
 	}
 	for _, s := range append(long, dotted...) {
 		if d.state(s.module) != nil {

@@ -24,6 +24,10 @@ func (h *high) compile() ([]*Chunk, error) {
 	h.verify()
 	h.link()
 	h.exclude()
+	return h.chunks()
+}
+
+func (h *high) chunks() ([]*Chunk, error) {
 	placed := make([]placedChunk, 0, len(h.declarations))
 	for _, d := range h.declarations {
 		for _, s := range d.states {
@@ -147,11 +151,13 @@ func (c *Chunk) unshare() *Chunk {
 }
 
 func distinct(items []value.Value) []value.Value {
-	seen := make(map[string]bool, len(items))
+	seen := value.NewDict(len(items))
 	return slices.DeleteFunc(items, func(item value.Value) bool {
-		key := value.Repr(item)
-		repeated := seen[key]
-		seen[key] = true
+		if !value.Hashable(item) {
+			item = value.Bytes(value.Repr(item))
+		}
+		repeated := seen.GetKey(item) != nil
+		seen.SetKey(item, value.None)
 		return repeated
 	})
 }

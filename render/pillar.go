@@ -42,7 +42,7 @@ type pillarLoader struct {
 func (r *Renderer) loadPillar(ctx context.Context) (*value.Dict, error) {
 	reader := &topReader{r: r}
 	matched := reader.match(ctx, reader.pillarTop(ctx))
-	pillar := data.Clone(r.config.Pillar) // first as well as last, so that its keys lead
+	pillar := value.NewDict(0)
 	for _, env := range matched.envs {
 		pillar = reader.loadPillarEnv(ctx, pillar, matched.requests[env])
 	}

@@ -52,6 +52,17 @@ func (h *high) link() {
 	for _, extension := range l.pending {
 		if target := h.findOne(extension, "attach a requisite to"); target != nil {
 			h.merge(target, extension)
+			h.warnLost(target, extension)
+		}
+	}
+}
+
+// warnLost tells of requisites that reach no state. When several modules use
+// one name, Salt looks up only the first, and gives the rest to the same ID.
+func (h *high) warnLost(target, extension *declaration) {
+	for _, s := range extension.states {
+		if !slices.ContainsFunc(target.state(s.module).items, isFunction) {
+			h.log.Warn("a requisite is ignored, as in Salt; name its target by ID", "module", s.module, "name", extension.id, "at", extension.at.place())
 		}
 	}
 }

@@ -119,6 +119,8 @@ func (s *repositorySettings) set(entry value.Entry, fsys fs.FS) error {
 		return err
 	case len(unknown) > 0:
 		return unknownSetting(key)
+	case key == "rollback" && entry.Value.Type() != "bool":
+		return fmt.Errorf("rollback is true or false, not %s", value.Repr(entry.Value))
 	case key == "states":
 		return cleanRoots(s.States, fsys)
 	case key == "pillar" && !value.IsNone(entry.Value):

@@ -43,6 +43,16 @@ func (r *Renderer) High(ctx context.Context, env string, names []string) (*value
 	return h.dict(), nil
 }
 
+// Declared is SLS as state.show_low_sls does it: without extend, exclude, use and the _in forms applied.
+func (r *Renderer) Declared(ctx context.Context, env string, names []string) ([]*Chunk, error) {
+	h, err := r.gather(ctx, env, names)
+	if err != nil {
+		return nil, err
+	}
+	h.verify()
+	return h.chunks()
+}
+
 // gatherer renders SLS files and what they include, each once.
 type gatherer struct {
 	*high
@@ -55,7 +65,7 @@ func (r *Renderer) gather(ctx context.Context, env string, names []string) (*hig
 	if _, err := r.Pillar(ctx); err != nil {
 		return nil, err
 	}
-	g := gatherer{high: &high{byID: map[string]*declaration{}}, r: r, loaded: map[[2]string]bool{}, nextOrder: firstAutoOrder}
+	g := gatherer{high: &high{byID: map[string]*declaration{}, log: r.Log()}, r: r, loaded: map[[2]string]bool{}, nextOrder: firstAutoOrder}
 	var wanted []request
 	if names == nil {
 		var err error
@@ -65,6 +75,7 @@ func (r *Renderer) gather(ctx context.Context, env string, names []string) (*hig
 	}
 	for _, name := range names {
 		wanted = append(wanted, request{env: r.envOr(env), pattern: name})
+		r.Options().Set("saltenv", value.Str(r.envOr(env)))
 	}
 	for _, want := range wanted {
 		g.request(ctx, want, slsFile{target: want.target})

@@ -93,9 +93,7 @@ func (s *Survey) record(env string, entry *topEntry, pillar bool, update func(*A
 	if s.targets[key] == nil {
 		first := &Assignment{Place: key.Place, Pillar: pillar, Env: env, Target: entry.expr, Matcher: entry.matcher, Unread: true}
 		for _, item := range entry.items {
-			if item.subfilter == nil {
-				first.SLS = append(first.SLS, item.name)
-			}
+			first.SLS = append(first.SLS, item.name)
 		}
 		if s.targets == nil {
 			s.targets = map[targetKey]*Assignment{}

@@ -129,7 +129,7 @@ func (r *Renderer) withJinja(ctx context.Context, doc *document, env string, opt
 		}),
 		Globals: value.DictOf(
 			value.Pair("salt", saltObject{r: r}), value.Pair("grains", grainsObject{r.Grains()}), value.Pair("pillar", pillar),
-			value.Pair("opts", r.Options()), value.Pair("saltenv", value.Str(in.env))),
+			value.Pair("opts", r.Options()), value.Pair("saltenv", value.Str(in.env)), value.Pair("proxy", value.NewDict(0))),
 		AllowUndefined: r.tree.rendering.AllowUndefined,
 		Cache:          &r.tree.jinjaCache,
 		Functions:      r.Call,

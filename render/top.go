@@ -14,6 +14,16 @@ import (
 // ErrNoMatch means that the top file assigns nothing to the node, or that there is none.
 var ErrNoMatch = errors.New("no top file matches found")
 
+// ErrTopFile means that the top file of states did not render.
+var ErrTopFile = errors.New("unable to render top file")
+
+// topFileError is faults that count as ErrTopFile.
+type topFileError []error
+
+func (e topFileError) Error() string        { return errors.Join(e...).Error() }
+func (e topFileError) Unwrap() []error      { return e }
+func (e topFileError) Is(target error) bool { return target == ErrTopFile }
+
 // request asks for the SLS files of a name or a glob.
 type request struct {
 	env, pattern  string
@@ -87,6 +97,9 @@ func (r *Renderer) matchStates(ctx context.Context) (*matches, error) {
 	}
 	reader := topReader{r: r}
 	matched := reader.match(ctx, reader.stateTop(ctx))
+	if reader.unrendered {
+		return nil, topFileError(reader.faults)
+	}
 	return matched, errors.Join(reader.faults...)
 }
 
@@ -129,11 +142,8 @@ func (t *topReader) matchEntry(node *target.Node, env string, entry *topEntry, m
 	}
 	matched.add(env)
 	for _, item := range entry.items {
-		switch {
-		case t.r.config.forPillar && (item.env != "" || item.subfilter != nil): // only states have these forms
-		case item.subfilter != nil:
-			t.matchEntry(node, env, item.subfilter, matched)
-		case item.env == "" || t.r.tree.repository || slices.Contains(t.r.tree.stateEnvs, item.env):
+		// Salt skips {env: name} in pillar, and for an environment that it does not know.
+		if item.env == "" || !t.r.config.forPillar && (t.r.tree.repository || slices.Contains(t.r.tree.stateEnvs, item.env)) {
 			from := cmp.Or(item.env, env)
 			matched.add(from, request{env: from, pattern: item.name, target: entry.expr, at: entry.at, ignoreMissing: entry.ignoreMissing})
 		}

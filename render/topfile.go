@@ -16,16 +16,13 @@ import (
 type topEntry struct {
 	at            position
 	expr, matcher string
-	// items are the SLS names, the {env: name} pairs and the subfilters, as written.
 	items         []topItem
 	order         int
 	ignoreMissing bool
 }
 
-type topItem struct {
-	env, name string // env is empty for the section's own
-	subfilter *topEntry
-}
+// topItem is an SLS name. Env is empty unless it is written as {env: name}.
+type topItem struct{ env, name string }
 
 // topSection is an environment's targets.
 type topSection struct {
@@ -75,6 +72,8 @@ func (t topFile) with(section *topSection, join func(old, next *topEntry) *topEn
 type topReader struct {
 	r      *Renderer
 	faults []error
+	// unrendered means that a fault left a top file without its targets.
+	unrendered bool
 }
 
 // read returns an environment's top file followed by those that it includes, or nothing if it has none.
@@ -121,7 +120,7 @@ func (t *topReader) report(at position, err error) {
 func (t *topReader) parse(ctx context.Context, source *Source) (file topFile, includes []request) {
 	doc, sections, err := t.r.mapping(ctx, Template{Source: source, Env: source.Env})
 	if err != nil {
-		t.faults = append(t.faults, err)
+		t.faults, t.unrendered = append(t.faults, err), true
 		return nil, nil
 	}
 	for i, entry := range sections.Entries() {
@@ -135,6 +134,7 @@ func (t *topReader) parse(ctx context.Context, source *Source) (file topFile, in
 		case isDict && env != "":
 			file = append(file, &topSection{env: env, at: at, entries: t.entries(doc, targets)})
 		default:
+			t.unrendered = true
 			t.report(at, fmt.Errorf("the section '%s' of the top file has no targets; it must be a dictionary such as '*': [common]", env))
 		}
 	}
@@ -151,14 +151,14 @@ func (t *topReader) entries(doc *document, targets *value.Dict) []*topEntry {
 			continue
 		}
 		for _, item := range items {
-			t.item(doc, entry, item)
+			t.item(entry, item)
 		}
 		entries = append(entries, entry)
 	}
 	return entries
 }
 
-func (t *topReader) item(doc *document, entry *topEntry, item value.Value) {
+func (t *topReader) item(entry *topEntry, item value.Value) {
 	settings, isDict := item.(*value.Dict)
 	if name, isText := item.(value.Str); isText && name != "" {
 		entry.items = append(entry.items, topItem{name: string(name)})
@@ -166,21 +166,17 @@ func (t *topReader) item(doc *document, entry *topEntry, item value.Value) {
 		t.report(entry.at, fmt.Errorf("%s under the target '%s' is not an SLS name; quote it if it is meant as one", value.Repr(item), entry.expr))
 	}
 	for key, v := range settings.All() {
-		switch filters, isFilter := v.(*value.Dict); {
+		switch name, _ := value.AsString(v); {
 		case key == value.Str("match"):
 			entry.matcher = value.String(v)
 		case key == value.Str("order"):
 			entry.order, _ = strconv.Atoi(value.String(v)) // Salt counts anything else as 0
 		case key == value.Str("ignore_missing"):
 			entry.ignoreMissing = v.Truth()
-		case key == value.Str("subfilter") && isFilter:
-			for _, filter := range t.entries(doc, filters) {
-				entry.items = append(entry.items, topItem{subfilter: filter})
-			}
-		case !v.Truth():
-			t.report(entry.at, fmt.Errorf("'%s' under the target '%s' has a trailing colon or an empty value", value.String(key), entry.expr))
+		case name == "":
+			t.report(entry.at, fmt.Errorf("'%s' under the target '%s' has a colon, but no SLS name after it", value.String(key), entry.expr))
 		default:
-			entry.items = append(entry.items, topItem{env: value.String(key), name: value.String(v)})
+			entry.items = append(entry.items, topItem{env: value.String(key), name: name})
 		}
 	}
 }

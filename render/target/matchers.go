@@ -105,8 +105,11 @@ func parseNetwork(expr string) (netip.Prefix, bool) {
 	}
 	network, _ := netip.ParsePrefix(expr) // invalid if size is a netmask
 	if mask, err := netip.ParseAddr(size); err == nil && mask.Is4() && address.Is4() {
-		if ones, width := net.IPMask(mask.AsSlice()).Size(); width > 0 {
-			network = netip.PrefixFrom(address, ones)
+		m := mask.As4()
+		for _, form := range []net.IPMask{{^m[0], ^m[1], ^m[2], ^m[3]}, m[:]} { // a host mask, or a netmask
+			if ones, width := form.Size(); width > 0 {
+				network = netip.PrefixFrom(address, ones)
+			}
 		}
 	}
 	return network, network.IsValid() && network == network.Masked()
