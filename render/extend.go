@@ -62,9 +62,9 @@ func (h *high) find(module, name string) []*state {
 		return []*state{s}
 	}
 	var found []*state
-	for _, s := range h.withArgument(name) {
+	for _, s := range h.withArgument(argumentKey{module, name}) {
 		for _, item := range s.items {
-			if text, ok := scalarArgument(item); ok && text == name && s.module == module {
+			if text, ok := scalarArgument(item); ok && text == name {
 				found = append(found, s)
 			}
 		}
@@ -80,16 +80,19 @@ func scalarArgument(item value.Value) (string, bool) {
 	return "", false
 }
 
-func (h *high) withArgument(text string) []*state {
+// argumentKey is a module and the value of one of its arguments. With no module, it is the value of `name`.
+type argumentKey struct{ module, text string }
+
+func (h *high) withArgument(key argumentKey) []*state {
 	if h.byArgument == nil {
-		h.byArgument = make(map[string][]*state, len(h.declarations))
+		h.byArgument = make(map[argumentKey][]*state, len(h.declarations))
 		for _, d := range h.declarations {
 			for _, s := range d.states {
 				h.index(s, s.items...)
 			}
 		}
 	}
-	states := h.byArgument[text]
+	states := h.byArgument[key]
 	seen := make(map[*state]bool, len(states))
 	return slices.DeleteFunc(slices.Clone(states), func(s *state) bool {
 		repeated := seen[s]
@@ -100,8 +103,15 @@ func (h *high) withArgument(text string) []*state {
 
 func (h *high) index(s *state, items ...value.Value) {
 	for _, item := range items {
-		if text, ok := scalarArgument(item); ok && h.byArgument != nil {
-			h.byArgument[text] = append(h.byArgument[text], s)
+		text, ok := scalarArgument(item)
+		if !ok || h.byArgument == nil {
+			continue
+		}
+		key := argumentKey{s.module, text}
+		h.byArgument[key] = append(h.byArgument[key], s)
+		if name, _, _ := argument(item); name == "name" {
+			key.module = ""
+			h.byArgument[key] = append(h.byArgument[key], s)
 		}
 	}
 }

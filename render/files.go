@@ -24,7 +24,7 @@ func (r *Renderer) Find(url, env string) (*Source, error) {
 }
 
 // List returns everything below a salt:// folder, across the roots and sorted
-// by name. It descends into links to folders. The error is fs.ErrNotExist if
+// by name. It descends into links to folders, but not in a circle. The error is fs.ErrNotExist if
 // no root has the folder.
 func (r *Renderer) List(url, env string) ([]Entry, error) {
 	in, name, err := r.locate(url, env)

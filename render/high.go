@@ -96,7 +96,7 @@ type high struct {
 	incomplete bool
 
 	// byArgument lists the states that have, or once had, an argument with a value. It is built on first use.
-	byArgument map[string][]*state
+	byArgument map[argumentKey][]*state
 	repeats    repeats
 }
 

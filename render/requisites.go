@@ -148,7 +148,7 @@ func (l *linker) bare(name string) *state {
 	if d := l.byID[name]; d != nil && len(d.states) > 0 {
 		return d.states[0]
 	}
-	for _, s := range l.withArgument(name) {
+	for _, s := range l.withArgument(argumentKey{text: name}) {
 		for _, item := range s.items {
 			if key, v, _ := argument(item); key == "name" && value.String(v) == name {
 				return s

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -13,9 +12,6 @@ import (
 
 	"github.com/brine/brine/render/regex"
 )
-
-// maxLinkDepth stops a listing in a folder that links to itself.
-const maxLinkDepth = 8
 
 // root is one folder that salt:// paths or pillar names are looked up in.
 type root struct {
@@ -144,78 +140,3 @@ func (r *roots) listSLS() ([]string, error) {
 	return slices.Compact(names), nil
 }
 
-// Entry is a file, a folder or a link below a salt:// folder.
-type Entry struct {
-	// Name is the path below the root, as a salt:// URL spells it.
-	Name string
-	// Relative is the path below the folder that was listed.
-	Relative string
-	// Mode is the type alone, of what a link points to. It is fs.ModeSymlink for a link that leads nowhere.
-	Mode fs.FileMode
-	// Link is the target of a symbolic link, and empty for anything else.
-	Link string
-}
-
-// list returns what is below folder in any root, sorted by name.
-func (r *roots) list(folder string) ([]Entry, error) {
-	folder, err := cleanName(folder)
-	if err != nil {
-		return nil, err
-	}
-	found, exists := map[string]Entry{}, false
-	for _, in := range r.folders {
-		if info, err := fs.Stat(in.fsys, in.inside(folder)); isAbsent(err) || err == nil && !info.IsDir() {
-			continue
-		}
-		exists = true
-		if err := in.walk(folder, "", 0, found); err != nil {
-			return nil, &Error{Commit: in.commit, File: in.display(folder), Message: err.Error(), cause: err}
-		}
-	}
-	if !exists {
-		return nil, &notFoundError{folder, r.env}
-	}
-	return slices.SortedFunc(maps.Values(found), func(a, b Entry) int { return strings.Compare(a.Name, b.Name) }), nil
-}
-
-func (r *root) walk(top, below string, links int, found map[string]Entry) error {
-	children, err := fs.ReadDir(r.fsys, r.inside(path.Join(top, below)))
-	if err != nil {
-		return err
-	}
-	for _, child := range children {
-		if child.Name() == ".git" {
-			continue
-		}
-		entry, err := r.describe(top, path.Join(below, child.Name()), child)
-		if err != nil {
-			return err
-		}
-		if _, shadowed := found[entry.Name]; !shadowed {
-			found[entry.Name] = entry
-		}
-		depth := links
-		if entry.Link != "" {
-			depth++
-		}
-		if entry.Mode.IsDir() && depth <= maxLinkDepth {
-			if err := r.walk(top, entry.Relative, depth, found); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (r *root) describe(top, relative string, child fs.DirEntry) (Entry, error) {
-	entry := Entry{Name: path.Join(top, relative), Relative: relative, Mode: child.Type()}
-	if child.Type() != fs.ModeSymlink {
-		return entry, nil
-	}
-	if info, err := fs.Stat(r.fsys, r.inside(entry.Name)); err == nil {
-		entry.Mode = info.Mode().Type()
-	}
-	var err error
-	entry.Link, err = fs.ReadLink(r.fsys, r.inside(entry.Name))
-	return entry, err
-}
