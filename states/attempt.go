@@ -80,7 +80,7 @@ func (r *run) attempt(result *Result, try attempt) {
 	}()
 	node := result.Node
 	result.Status, result.Comment, result.Changes, result.Guarded = Succeeded, "", nil, false
-	if err := cmp.Or(node.Fault, node.Misspelling(r.Render)); err != nil {
+	if err := node.Check(r.Render); err != nil {
 		result.fail(err)
 		return
 	}
@@ -151,7 +151,7 @@ func (r *run) prepare(node *Node) (*Env, State, error) {
 		copied.Args, copied.Name = filled, value.String(filled.Get("name"))
 		decoded := Node{Chunk: &copied, Definition: node.Definition}
 		decoded.decode(filled)
-		if err := cmp.Or(decoded.Fault, decoded.Misspelling(r.Render)); err != nil {
+		if err := decoded.Check(r.Render); err != nil {
 			return nil, nil, err
 		}
 		chunk, state = &copied, decoded.State

@@ -1,6 +1,7 @@
 package states
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -78,9 +79,14 @@ func (n *Node) sortUnknown(names []string, given *value.Dict) error {
 	return nil
 }
 
-// Misspelling returns an error for an unknown argument that is one slip from
+// Check returns why the declaration cannot run, if anything tells without the machine.
+func (n *Node) Check(renderer *render.Renderer) error {
+	return cmp.Or(renderer.CheckStateModule(n.Chunk.Module, n.Chunk.Env), n.Fault, n.misspelling(renderer))
+}
+
+// misspelling returns an error for an unknown argument that is one slip from
 // one whose loss would be unsafe, unless the state's template reads it.
-func (n *Node) Misspelling(renderer *render.Renderer) error {
+func (n *Node) misspelling(renderer *render.Renderer) error {
 	for _, name := range n.Unknown {
 		meant, near := args.Closest(name, []string{"mode", "user", "group", "runas", "unless", "onlyif", "creates"}, 1)
 		if near && meant != name && (isGlobal(meant) || args.Has(n.Definition.New(), meant)) && !n.TemplateReads(renderer, name) {

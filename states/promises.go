@@ -1,8 +1,11 @@
 package states
 
 import (
+	"cmp"
 	"path"
 	"slices"
+
+	"github.com/brine/brine/render/value"
 )
 
 // promises is what a preview's pending states would bring into being.
@@ -30,6 +33,8 @@ func (p *promises) add(node *Node) {
 			p.packages = true
 		case KindUser:
 			p.resources[Resource{KindGroup, resource.Name}] = true
+			home, _ := value.AsString(node.Chunk.Args.Get("home"))
+			p.resources[Resource{KindPath, path.Clean(cmp.Or(home, "/home/"+resource.Name))}] = true
 		case KindPath:
 			for folder := path.Dir(resource.Name); !p.parents[folder]; folder = path.Dir(folder) {
 				p.parents[folder] = true

@@ -55,7 +55,7 @@ type Plan struct {
 	// Rehearse, if set, is what a preview runs to learn the changes: a command
 	// that the user wrote for that purpose.
 	Rehearse func(ctx context.Context, w *host.Writer) (Outcome, error)
-	// Inert marks a Do that touches nothing, so a preview carries it out too.
+	// Inert marks a Do that leaves nothing on the machine, so a preview carries it out too.
 	Inert bool
 	// Comment is the result's comment when there is nothing to do.
 	Comment string

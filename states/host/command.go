@@ -8,6 +8,7 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -28,6 +29,8 @@ type Command struct {
 	Dir  string
 	// Env holds NAME=value entries, over the run's own and LC_ALL=C.
 	Env []string
+	// CleanEnv leaves the run's own variables out.
+	CleanEnv bool
 	// OwnLocale leaves LC_ALL alone.
 	OwnLocale bool
 	Stdin     io.Reader
@@ -149,6 +152,10 @@ func (r *Reader) prepare(c Command) (*exec.Cmd, error) {
 			return nil, err
 		}
 	}
+	searched := slices.Concat(process.Env, c.Env)
+	if c.CleanEnv {
+		process.Env = []string{}
+	}
 	if !c.OwnLocale {
 		process.Env = append(process.Env, "LC_ALL=C")
 	}
@@ -157,7 +164,7 @@ func (r *Reader) prepare(c Command) (*exec.Cmd, error) {
 		return nil, fmt.Errorf("the working directory %s does not exist", c.Dir)
 	}
 	var found bool
-	if process.Path, found = r.lookPath(c.Args[0], process.Env); process.Path == "" && !found {
+	if process.Path, found = r.lookPath(c.Args[0], searched); process.Path == "" && !found {
 		return nil, fmt.Errorf("%s: %w", c.Args[0], exec.ErrNotFound)
 	}
 	if c.Umask != nil {

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brine/brine/reconcile/config"
+	"github.com/brine/brine/render"
+	"github.com/brine/brine/render/args"
+	"github.com/brine/brine/render/value"
+)
+
+func callCommand() *cobra.Command {
+	var from callSource
+	var printer callPrinter
+	var showGrains bool
+	command := &cobra.Command{
+		Use:   "call FUNCTION [ARGUMENT...]",
+		Short: "Run one Salt function, as salt-call does",
+		Long: `Run one Salt function, with salt-call's flags and output.
+
+It reads the node's repository, or the plain folders that --file-root, --pillar-root
+or a Salt config folder (-c) name. It records nothing.`,
+		Example: `  brine call state.apply test=True
+  brine call pillar.get nginx:port
+  brine call --file-root ./salt --pillar-root ./pillar state.show_lowstate`,
+	}
+	flags := command.Flags()
+	from.node = config.AddFlags(flags)
+	flags.StringVarP(&from.saltFolder, "config-dir", "c", "", "a Salt config `folder`, whose file_roots and pillar_roots to read")
+	flags.StringArrayVar(&from.fileRoots, "file-root", nil, "a `folder` of states to read instead of the repository")
+	flags.StringArrayVar(&from.pillarRoots, "pillar-root", nil, "a `folder` of pillar to read instead of the repository")
+	flags.BoolVarP(&showGrains, "grains", "g", false, "print the grains")
+	flags.Bool("local", true, "accepted for salt-call's sake: brine is always local")
+	flags.Bool("retcode-passthrough", true, "accepted for salt-call's sake: a failure always sets the exit code")
+	printer.addFlags(flags)
+	command.RunE = func(command *cobra.Command, words []string) error {
+		if showGrains {
+			words = []string{"grains.items"}
+		}
+		if len(words) == 0 {
+			return errors.New("call needs a function, such as state.apply; see 'brine call --help'")
+		}
+		given, err := args.FromWords(words[1:])
+		if err != nil {
+			return err
+		}
+		if err := printer.open(command.OutOrStdout()); err != nil {
+			return err
+		}
+		return call(command.Context(), &from, &printer, words[0], given)
+	}
+	return command
+}
+
+func call(ctx context.Context, from *callSource, printer *callPrinter, name string, given value.Args) error {
+	unmask := value.Truthy(given.Keywords.Delete("unmask"))
+	session, err := from.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer session.close()
+	if function, ok := stateFunctions()[name]; ok {
+		return session.callState(ctx, printer, function, given)
+	}
+	renderer := render.New(session.config)
+	if !renderer.HasFunction(name) {
+		return fmt.Errorf("'%s' is not available; 'brine call sys.list_functions' lists what is", name)
+	}
+	takesShell := slices.ContainsFunc(renderer.Function(name).Params(), func(p args.Param) bool { return p.Name == "python_shell" })
+	if takesShell && !given.Keywords.Has("python_shell") {
+		given.Keywords.Set("python_shell", value.Bool(true)) // only the command line implies a shell
+	}
+	answer, err := renderer.Call(ctx, name, given)
+	if _, inTree := errors.AsType[*render.Error](err); inTree {
+		return printer.refusal(err)
+	} else if err != nil {
+		return exitError{exitFault, err}
+	}
+	if !unmask && (name == "pillar.items" || name == "pillar.data" || name == "pillar.raw") {
+		answer = maskStrings(answer)
+	}
+	if err := printer.value(answer); err != nil {
+		return err
+	}
+	return session.machine.Close()
+}
+
+// maskStrings hides every string of a whole pillar, since any of them may be a password.
+func maskStrings(v value.Value) value.Value {
+	switch v := v.(type) {
+	case value.Str, value.Markup, value.Bytes:
+		return value.Str("**********")
+	case *value.Dict:
+		masked := v.Copy()
+		for i, entry := range masked.Entries() {
+			masked.Entries()[i].Value = maskStrings(entry.Value)
+		}
+		return masked
+	}
+	items, isList := value.AsItems(v)
+	if !isList {
+		return v
+	}
+	masked := value.NewList()
+	for _, item := range items {
+		masked.Items = append(masked.Items, maskStrings(item))
+	}
+	return masked
+}

@@ -1,0 +1,222 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/brine/brine/render"
+	"github.com/brine/brine/render/args"
+	"github.com/brine/brine/render/regex"
+	"github.com/brine/brine/render/value"
+	"github.com/brine/brine/states"
+	"github.com/brine/brine/states/catalog"
+)
+
+// stateOptions are the keywords that every state.* function takes.
+type stateOptions struct {
+	Test      *bool       `arg:"test"`
+	Saltenv   string      `arg:"saltenv"`
+	Pillarenv string      `arg:"pillarenv"`
+	Pillar    *value.Dict `arg:"pillar"`
+	Exclude   value.Value `arg:"exclude"`
+	// brine always queues, and never runs two at once.
+	Queue      bool        `arg:"queue"`
+	Concurrent bool        `arg:"concurrent"`
+	Rest       *value.Dict `arg:"**"`
+}
+
+// stateFunction is one of state.*. It either runs chunks or shows a value.
+type stateFunction struct {
+	// params names the positional arguments, and required counts those that must be given.
+	params   []string
+	required int
+	// open lets further keywords through.
+	open bool
+	// preview implies test=True.
+	preview bool
+	run  func(context.Context, *stateCall) ([]*render.Chunk, error)
+	show func(context.Context, *stateCall) (value.Value, error)
+}
+
+// stateCall is a call of one, with its arguments read.
+type stateCall struct {
+	stateOptions
+	renderer *render.Renderer
+	named    map[string]value.Value
+}
+
+func stateFunctions() map[string]stateFunction {
+	mods, idAndMods := []string{"mods"}, []string{"id_", "mods"}
+	return map[string]stateFunction{
+		"state.apply":          {params: mods, run: compile},
+		"state.test":           {params: mods, run: compile, preview: true},
+		"state.highstate":      {run: compile},
+		"state.sls":            {params: mods, required: 1, run: compile},
+		"state.sls_id":         {params: idAndMods, required: 2, run: compile},
+		"state.single":         {params: []string{"fun", "name"}, required: 2, open: true, run: singleChunk},
+		"state.show_lowstate":  {show: showLow},
+		"state.show_low_sls":   {params: mods, required: 1, show: showLow},
+		"state.show_highstate": {show: showHigh},
+		"state.show_sls":       {params: mods, required: 1, show: showHigh},
+		"state.show_states":    {show: showStates},
+		"state.show_top":       {show: func(ctx context.Context, c *stateCall) (value.Value, error) { return c.renderer.Top(ctx) }},
+		"state.sls_exists":     {params: mods, required: 1, show: exists},
+		"state.id_exists":      {params: []string{"ids", "mods"}, required: 2, show: exists},
+	}
+}
+
+func (f stateFunction) bind(given value.Args) (*stateCall, error) {
+	c := &stateCall{named: map[string]value.Value{}}
+	if _, err := args.Decode(&c.stateOptions, value.Args{Keywords: given.Keywords}); err != nil {
+		return nil, err
+	}
+	if len(given.Positional) > len(f.params) {
+		return nil, fmt.Errorf("unexpected argument '%s'; join SLS names with commas", value.String(given.Positional[len(f.params)]))
+	}
+	for i, param := range f.params {
+		if c.named[param] = c.Rest.Delete(param); i < len(given.Positional) {
+			c.named[param] = given.Positional[i]
+		}
+		if c.named[param] == nil && i < f.required {
+			return nil, args.MissingError{Name: param}
+		}
+	}
+	if c.Rest.Len() > 0 && !f.open {
+		// Salt ignores these, so that a mistyped test=True changes the machine.
+		return nil, fmt.Errorf("unknown argument '%s'", value.String(c.Rest.Entries()[0].Key))
+	}
+	return c, nil
+}
+
+func (s *callSession) callState(ctx context.Context, printer *callPrinter, f stateFunction, given value.Args) error {
+	c, err := f.bind(given)
+	if err != nil {
+		return err
+	}
+	settings := s.config
+	settings.Saltenv, settings.Pillarenv, settings.Pillar = c.Saltenv, c.Pillarenv, c.Pillar
+	if c.Test != nil {
+		settings.Test = *c.Test
+	}
+	settings.Test = settings.Test || f.preview
+	c.renderer = render.New(settings)
+	if f.show != nil {
+		shown, err := f.show(ctx, c)
+		if err != nil {
+			return printer.refusal(err)
+		}
+		return printer.value(shown)
+	}
+	chunks, err := f.run(ctx, c)
+	if err != nil {
+		return printer.refusal(err)
+	}
+	graph := catalog.Registry().Graph(chunks)
+	chosen := graph.Nodes
+	if id := c.named["id_"]; id != nil {
+		chosen = slices.DeleteFunc(slices.Clone(chosen), func(n *states.Node) bool { return n.Chunk.ID != value.String(id) })
+		if len(chosen) == 0 {
+			return printer.refusal(fmt.Errorf("No matches for ID '%s' found in SLS '%s'", value.String(id), value.String(c.named["mods"])))
+		}
+	}
+	engine := states.Engine{Host: s.machine, Render: c.renderer, Preview: settings.Test, Held: s.held}
+	results := engine.RunOnly(ctx, graph, chosen)
+	if err := errors.Join(s.machine.Close(), printer.results(results)); err != nil {
+		return exitError{exitFault, err}
+	}
+	if ctx.Err() != nil {
+		return exitError{exitFault, errors.New("stopped by a signal before the last state")}
+	}
+	if slices.ContainsFunc(results, func(r *states.Result) bool { return r.Status == states.Failed }) {
+		return exitError{code: exitFault}
+	}
+	return nil
+}
+
+// names reads a list, or text with commas. It is nil for an absent value.
+func names(v value.Value) []string {
+	items, isList := value.AsItems(v)
+	if !isList && !value.IsNone(v) {
+		return strings.FieldsFunc(value.String(v), func(c rune) bool { return c == ',' || c == ' ' })
+	}
+	var texts []string
+	for _, item := range items {
+		texts = append(texts, value.String(item))
+	}
+	return texts
+}
+
+// compile compiles the named SLS files, or else the highstate.
+func compile(ctx context.Context, c *stateCall) (chunks []*render.Chunk, err error) {
+	if mods := names(c.named["mods"]); len(mods) > 0 {
+		chunks, err = c.renderer.SLS(ctx, c.renderer.Env(), mods)
+	} else {
+		chunks, err = c.renderer.Highstate(ctx)
+	}
+	if value.IsNone(c.Exclude) {
+		return chunks, err
+	}
+	return slices.DeleteFunc(chunks, c.excludes), err
+}
+
+func (c *stateCall) excludes(chunk *render.Chunk) bool {
+	rules, isList := value.AsItems(c.Exclude)
+	if !isList {
+		rules = value.Strs(names(c.Exclude)).Items
+	}
+	return slices.ContainsFunc(rules, func(rule value.Value) bool {
+		if dict, ok := rule.(*value.Dict); ok {
+			if rule = dict.Get("sls"); rule == nil {
+				return value.String(dict.Get("id")) == chunk.ID
+			}
+		}
+		return regex.Glob(value.String(rule), chunk.SLS)
+	})
+}
+
+func singleChunk(_ context.Context, c *stateCall) ([]*render.Chunk, error) {
+	module, function, ok := strings.Cut(value.String(c.named["fun"]), ".")
+	if !ok {
+		return nil, errors.New("Invalid function passed: write it as module.function")
+	}
+	name := value.String(c.named["name"])
+	given := value.DictOf(value.Pair("name", c.named["name"]))
+	given.Update(c.Rest)
+	return []*render.Chunk{{ID: name, Name: name, Module: module, Function: function, Env: c.renderer.Env(), Args: given}}, nil
+}
+
+func showLow(ctx context.Context, c *stateCall) (value.Value, error) {
+	chunks, err := compile(ctx, c)
+	low := value.NewList()
+	for _, chunk := range chunks {
+		low.Items = append(low.Items, chunk.Low())
+	}
+	return low, err
+}
+
+func showHigh(ctx context.Context, c *stateCall) (value.Value, error) {
+	return c.renderer.High(ctx, c.renderer.Env(), names(c.named["mods"]))
+}
+
+func showStates(ctx context.Context, c *stateCall) (value.Value, error) {
+	chunks, err := compile(ctx, c)
+	var files []string
+	for _, chunk := range chunks {
+		if !slices.Contains(files, chunk.SLS) {
+			files = append(files, chunk.SLS)
+		}
+	}
+	return value.Strs(files), err
+}
+
+// exists says whether the SLS files compile, and declare the IDs if any are named.
+func exists(ctx context.Context, c *stateCall) (value.Value, error) {
+	chunks, err := compile(ctx, c)
+	absent := func(id string) bool {
+		return !slices.ContainsFunc(chunks, func(chunk *render.Chunk) bool { return chunk.ID == id })
+	}
+	return value.Bool(err == nil && !slices.ContainsFunc(names(c.named["ids"]), absent)), nil
+}

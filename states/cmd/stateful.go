@@ -1,0 +1,76 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/brine/brine/render/json"
+	"github.com/brine/brine/render/value"
+	"github.com/brine/brine/states"
+)
+
+// stateful is true, or a list that holds a test_name.
+type stateful struct {
+	on       bool
+	testName string
+}
+
+func (s *stateful) DecodeArg(v value.Value) error {
+	s.on = v.Truth()
+	if items, _ := value.AsItems(v); len(items) > 0 {
+		options, _ := items[0].(*value.Dict)
+		s.testName, _ = value.AsString(options.Get("test_name"))
+	}
+	return nil
+}
+
+// statefulOutcome takes a command's word for what it changed.
+func statefulOutcome(end ending) (states.Outcome, error) {
+	if end.Stdout == "" {
+		return states.Outcome{Comment: end.Stderr}, nil
+	}
+	said, before, err := readReport(end.Stdout)
+	if err != nil {
+		return states.Outcome{Changes: end.dict()}, err
+	}
+	var outcome states.Outcome
+	if comment := said.Delete("comment"); comment != nil {
+		outcome.Comment = value.String(comment)
+	}
+	switch changed := strings.ToLower(value.String(said.Get("changed"))); changed {
+	case "true", "yes", "1":
+		end.Stdout = before
+		outcome.Changes, outcome.Differed = end.dict(), true
+		outcome.Changes.Update(said)
+	case "false", "no", "0", "none":
+	default:
+		return outcome, fmt.Errorf("Failed parsing boolean value: %s", changed)
+	}
+	return outcome, nil
+}
+
+// readReport returns what a stateful command said, and the output before that.
+func readReport(stdout string) (said *value.Dict, before string, err error) {
+	if loaded, err := json.Load(stdout); err == nil {
+		said, ok := loaded.(*value.Dict)
+		if !ok {
+			return nil, "", errors.New("script JSON output must be a JSON object (e.g., {})!")
+		}
+		return said, "", nil
+	}
+	cut := strings.LastIndexByte(stdout, '\n')
+	pairs, err := shellquote.Split(stdout[cut+1:])
+	said = value.NewDict(len(pairs))
+	for _, pair := range pairs {
+		if name, text, ok := strings.Cut(pair, "="); ok {
+			said.Set(name, value.Str(text))
+		}
+	}
+	if err != nil || said.Len() < len(pairs) {
+		return nil, "", errors.New("Failed parsing script output! Stdout must be JSON or a line of name=value pairs.")
+	}
+	return said, stdout[:max(cut, 0)], nil
+}
