@@ -30,7 +30,9 @@ or a Salt config folder (-c) name. It records nothing.`,
   brine call --file-root ./salt --pillar-root ./pillar state.show_lowstate`,
 	}
 	flags := command.Flags()
+	flags.StringVarP(&from.logLevel, "log-level", "l", "warning", "the least `level` to log: debug, info, warning, error or quiet")
 	from.node = config.AddFlags(flags)
+	from.node.Hide("repo", "environment", "id")
 	flags.StringVarP(&from.saltFolder, "config-dir", "c", "", "a Salt config `folder`, whose file_roots and pillar_roots to read")
 	flags.StringArrayVar(&from.fileRoots, "file-root", nil, "a `folder` of states to read instead of the repository")
 	flags.StringArrayVar(&from.pillarRoots, "pillar-root", nil, "a `folder` of pillar to read instead of the repository")

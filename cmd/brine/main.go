@@ -63,6 +63,7 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
 	})
 	root.AddCommand(
+		callCommand(),
 		versionCommand(),
 	)
 	return root
