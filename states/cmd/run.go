@@ -93,7 +93,9 @@ func (s *run) Plan(_ context.Context, env *states.Env) (states.Plan, error) {
 	return plan, nil
 }
 
-func (s *run) React(ctx context.Context, env *states.Env) (states.Plan, error) { return s.Plan(ctx, env) }
+func (s *run) React(ctx context.Context, env *states.Env) (states.Plan, error) {
+	return s.Plan(ctx, env)
+}
 
 type wait struct{ run }
 

@@ -108,7 +108,9 @@ func (s *script) Plan(ctx context.Context, env *states.Env) (states.Plan, error)
 	return plan, err
 }
 
-func (s *script) React(ctx context.Context, env *states.Env) (states.Plan, error) { return s.Plan(ctx, env) }
+func (s *script) React(ctx context.Context, env *states.Env) (states.Plan, error) {
+	return s.Plan(ctx, env)
+}
 
 func (s *script) Produce(ctx context.Context, env *states.Env) ([]states.Product, error) {
 	file, err := s.load(ctx, env, s.url())

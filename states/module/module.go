@@ -39,7 +39,9 @@ type wait struct{ run }
 
 func (*wait) Plan(context.Context, *states.Env) (states.Plan, error) { return states.Plan{}, nil }
 
-func (s *run) React(ctx context.Context, env *states.Env) (states.Plan, error) { return s.Plan(ctx, env) }
+func (s *run) React(ctx context.Context, env *states.Env) (states.Plan, error) {
+	return s.Plan(ctx, env)
+}
 
 // keyed reports whether every argument names a function, which is the newer form.
 func (s *run) keyed() bool {

@@ -1,0 +1,107 @@
+package archive
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/brine/brine/states/host"
+)
+
+// unpacker writes entries below one folder, and nowhere else.
+type unpacker struct {
+	*extracted
+	w *host.Writer
+	// root has no links in it.
+	root  string
+	owner host.Attrs
+	// checked holds the folders known to lie inside root, with their links resolved.
+	checked map[string]string
+	// folders get their modes last, since one may forbid writing.
+	folders []entry
+}
+
+func (u *unpacker) write(e entry) error {
+	target, err := u.locate(e.Name)
+	if target == "" || err != nil {
+		return err
+	}
+	attrs := u.attrs(e)
+	switch e.Kind {
+	case folder:
+		e.Name = target
+		u.folders = append(u.folders, e)
+		return u.w.MkdirAll(target, u.owner)
+	case symlink:
+		clear(u.checked)
+		return u.w.Symlink(e.link, target, attrs)
+	case hardlink:
+		original, err := u.locate(e.link)
+		if original == "" {
+			return cmp.Or(err, fmt.Errorf("the member %q is a link to one that is left out", e.Name))
+		}
+		clear(u.checked) // it may be another name of a symlink
+		return u.w.Hardlink(original, target)
+	}
+	if err := u.w.ReplaceFile(target, e.content, attrs); err != nil {
+		return err
+	}
+	return u.w.SetTimes(target, e.modified, e.modified)
+}
+
+// locate returns a member's path, with its folder made, or "" for one to leave out.
+func (u *unpacker) locate(name string) (string, error) {
+	place, err := u.Options.place(u.Format, name)
+	if place == "" {
+		return "", err
+	}
+	parent, known := u.checked[path.Dir(place)]
+	if !known {
+		if parent, err = u.w.Resolve(path.Join(u.root, path.Dir(place))); err != nil {
+			return "", err
+		}
+		if !within(u.root, parent) {
+			return "", fmt.Errorf("the member %q would leave the target folder through a symlink", name)
+		}
+		if err := u.w.MkdirAll(parent, u.owner); err != nil {
+			return "", err
+		}
+		u.checked[path.Dir(place)] = parent
+	}
+	return path.Join(parent, path.Base(place)), nil
+}
+
+func within(folder, name string) bool {
+	return strings.HasPrefix(name+"/", strings.TrimSuffix(folder, "/")+"/")
+}
+
+// attrs gives root's files the owners that a tar archive names, as tar does.
+func (u *unpacker) attrs(e entry) host.Attrs {
+	attrs := u.owner
+	if e.header != nil || u.ExtractPerms {
+		attrs.Mode = e.mode
+	}
+	if e.header == nil || u.Options.noOwner || u.w.UID() != 0 {
+		return attrs
+	}
+	uid, gid := e.header.Uid, e.header.Gid
+	if user, _ := u.w.User(e.header.Uname); user != nil {
+		uid = user.UID
+	}
+	if group, _ := u.w.Group(e.header.Gname); group != nil {
+		gid = group.GID
+	}
+	attrs.UID, attrs.GID = cmp.Or(attrs.UID, &uid), cmp.Or(attrs.GID, &gid)
+	return attrs
+}
+
+func (u *unpacker) finish() error {
+	for _, e := range slices.Backward(u.folders) {
+		if err := cmp.Or(u.w.SetAttrs(e.Name, u.attrs(e)), u.w.SetTimes(e.Name, e.modified, e.modified)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

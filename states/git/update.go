@@ -1,0 +1,170 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/brine/brine/render/value"
+	"github.com/brine/brine/states"
+	"github.com/brine/brine/states/host"
+	"github.com/brine/brine/states/kit"
+	"github.com/brine/brine/states/source"
+)
+
+// update is how an existing clone differs from its goal.
+type update struct {
+	*latest
+	want      goal
+	head, url string
+	// moves, switches and discards say what happens to the commit, the branch and local edits.
+	dirty, moves, switches, discards bool
+	changes                          *value.Dict
+	said                             []string
+}
+
+func (s *latest) planUpdate(ctx context.Context, machine *host.Reader, want goal) (states.Plan, error) {
+	edits, err := machine.Ask(ctx, s.inClone("status", "--porcelain", "--untracked-files=no", "--ignore-submodules=dirty"))
+	if err != nil {
+		return states.Plan{}, err
+	}
+	u := &update{
+		latest: s, want: want, dirty: edits != "", changes: value.NewDict(2),
+		head: s.commit(ctx, machine, "HEAD"), url: s.ask(ctx, machine, "config", "--get", "remote."+s.Remote+".url"),
+	}
+	branch := s.currentBranch(ctx, machine)
+	u.moves, u.switches = !strings.HasPrefix(u.head, want.commit), s.Branch != "" && s.Branch != branch
+	if !s.UpdateHead {
+		u.moves, u.switches, u.dirty = s.commit(ctx, machine, want.commit) == "", false, false
+	}
+	u.discards = u.dirty && (s.ForceReset == value.Bool(true) || u.moves && s.ForceReset.Truth() || u.switches && s.ForceCheckout)
+	if err := u.refusal(ctx, machine); err != nil {
+		return states.Plan{}, err
+	}
+	u.predict(branch)
+	if u.changes.Len() > 0 {
+		return states.Plan{Preview: fmt.Sprintf("Repository would be updated to %s", want), Changes: u.changes, Do: u.apply}, nil
+	}
+	if u.dirty {
+		return kit.Settled("Repository %s is up-to-date, but with uncommitted changes. Set 'force_reset' to True to purge uncommitted changes.", s.Target), nil
+	}
+	return kit.Settled("Repository %s is up-to-date", s.Target), nil
+}
+
+func (u *update) predict(branch string) {
+	if u.url != u.Name {
+		u.changes.Set("remotes/"+u.Remote, kit.Texts("old", source.Redact(u.url), "new", u.shown()))
+	}
+	if u.switches {
+		u.changes.Set("local branch", kit.Texts("old", branch, "new", u.Branch))
+	}
+	if u.moves && u.UpdateHead {
+		u.changes.Set("revision", revisionChange(u.head, u.want.commit))
+	} else if u.moves {
+		u.changes.Set("fetch", value.Bool(true))
+	} else if u.discards {
+		u.changes.Set("forced update", value.Bool(true))
+	}
+}
+
+// refusal says why the update would lose work, as far as the commits at hand show.
+func (u *update) refusal(ctx context.Context, machine *host.Reader) error {
+	const advice = "Set 'force_reset' to True (or 'remote-changes') to force this update"
+	move := fmt.Sprintf("Repository would be updated from %s to %s", short(u.head), short(u.want.commit))
+	switch {
+	case u.dirty && !u.discards && u.switches:
+		return fmt.Errorf("Local branch would be changed to '%s', but there are uncommitted changes. Set 'force_checkout' to True to discard them.", u.Branch)
+	case u.dirty && !u.discards && u.moves:
+		return fmt.Errorf("%s, but there are uncommitted changes. %s and discard these changes.", move, advice)
+	case u.moves && u.UpdateHead && !u.ForceReset.Truth() && u.commit(ctx, machine, u.want.commit) != "" && !u.fastForwards(ctx, machine):
+		return fmt.Errorf("%s, but this is not a fast-forward merge. %s.", move, advice)
+	}
+	return nil
+}
+
+// fastForwards reports whether the goal descends from the branch that is to be moved.
+func (u *update) fastForwards(ctx context.Context, machine *host.Reader) bool {
+	from := u.head
+	if u.switches {
+		from = u.commit(ctx, machine, "refs/heads/"+u.Branch)
+	}
+	return from == "" || u.ask(ctx, machine, "merge-base", from, u.want.commit) == from
+}
+
+func (u *update) apply(ctx context.Context, w *host.Writer) (states.Outcome, error) {
+	if err := u.fetch(ctx, w); err != nil {
+		return states.Outcome{}, err
+	}
+	if !u.UpdateHead {
+		return states.Outcome{Comment: sentences(u.said), Changes: u.changes}, nil
+	}
+	if err := u.refusal(ctx, w.Reader); err != nil {
+		return states.Outcome{}, err
+	}
+	if err := u.move(ctx, w); err != nil {
+		return states.Outcome{}, err
+	}
+	said, err := u.finish(ctx, w, u.want, u.said)
+	return states.Outcome{Comment: sentences(said), Changes: u.changes}, err
+}
+
+func (u *update) fetch(ctx context.Context, w *host.Writer) error {
+	if u.url != u.Name {
+		verb := "set-url"
+		if u.url == "" {
+			verb = "add"
+		}
+		if err := u.do(ctx, w, "remote", verb, "--", u.Remote, u.Name); err != nil {
+			return err
+		}
+		u.said = append(u.said, "Remote '"+u.Remote+"' changed to "+u.shown())
+	}
+	if !u.moves && !u.switches && u.url == u.Name {
+		return nil
+	}
+	words := []string{"fetch", "--quiet"}
+	if u.FetchTags && u.Depth == 0 {
+		words = append(words, "--tags")
+	}
+	if u.ForceFetch {
+		words = append(words, "--force")
+	}
+	words = append(words, "--", u.Remote)
+	if u.Depth > 0 && u.want.branch != "" { // a shallow clone knows only its first branch
+		if err := u.do(ctx, w, "remote", "set-branches", "--", u.Remote, u.want.branch); err != nil {
+			return err
+		}
+	} else if u.want.branch == "" && u.want.title == u.Rev {
+		words = append(words, "tag", u.Rev)
+	}
+	u.said = append(u.said, u.shown()+" was fetched, resulting in updated refs")
+	if err := u.do(ctx, w, words...); err != nil {
+		return fmt.Errorf("Fetch failed: %w", err)
+	}
+	if u.commit(ctx, w.Reader, u.want.commit) == "" {
+		return fmt.Errorf("Fetch did not successfully retrieve rev '%s' from %s", u.Rev, u.shown())
+	}
+	return nil
+}
+
+func (u *update) move(ctx context.Context, w *host.Writer) error {
+	if u.discards {
+		if err := u.do(ctx, w, "reset", "--quiet", "--hard", "HEAD"); err != nil {
+			return err
+		}
+		u.said = append(u.said, "Uncommitted changes were discarded")
+	}
+	switch {
+	case u.switches:
+		u.said = append(u.said, fmt.Sprintf("Branch '%s' was checked out, at %s", u.Branch, u.want))
+		return u.do(ctx, w, "checkout", "--quiet", "-B", u.Branch, u.want.commit)
+	case !u.moves:
+		return nil
+	case u.head != "" && u.fastForwards(ctx, w.Reader):
+		u.said = append(u.said, fmt.Sprintf("Repository was fast-forwarded to %s", u.want))
+		return u.do(ctx, w, "merge", "--quiet", "--ff-only", u.want.commit)
+	}
+	u.said = append(u.said, fmt.Sprintf("Repository was hard-reset to %s", u.want))
+	u.changes.Set("forced update", value.Bool(true))
+	return u.do(ctx, w, "reset", "--quiet", "--hard", u.want.commit)
+}
