@@ -99,6 +99,8 @@ type Env struct {
 	Render *render.Renderer
 	// Chunk is the state's own declaration.
 	Chunk *render.Chunk
+	// Node is the state's place in Graph.
+	Node *Node
 	// Graph is the whole run, for a module that checks many states at once.
 	Graph *Graph
 	// Triggers are the watched states that changed, during React.

@@ -12,7 +12,7 @@ import (
 	"github.com/brine/brine/render"
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
-	"github.com/brine/brine/states/host"
+	"github.com/brine/brine/states/kit"
 	"github.com/brine/brine/states/source"
 )
 
@@ -104,12 +104,8 @@ func scriptFunction(name, doc string, pick func(ending) value.Value) states.Func
 
 func codeFunction(name, doc string, pick func(ending) value.Value) states.Function {
 	return states.Func(name, doc, codeCall{}, func(ctx context.Context, caller states.Caller, c *codeCall) (value.Value, error) {
-		folder, err := caller.Host.TempDir()
+		program, err := kit.Hand(caller.Host, c.Runas, "code", strings.NewReader(c.Code))
 		if err != nil {
-			return nil, err
-		}
-		program := folder + "/code"
-		if err := caller.Host.WriteFile(program, strings.NewReader(c.Code), host.Attrs{}); err != nil {
 			return nil, err
 		}
 		how := c.withShell(caller.Render.Grains())

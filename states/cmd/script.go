@@ -14,6 +14,7 @@ import (
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/host"
+	"github.com/brine/brine/states/kit"
 	"github.com/brine/brine/states/source"
 )
 
@@ -46,21 +47,15 @@ func (f *scriptFile) arguments() string {
 	return value.String(f.Args)
 }
 
-// runScript writes file to a private folder of the user who is to run it.
 func (s *settings) runScript(ctx context.Context, w *host.Writer, file *source.File, arguments string) (ending, error) {
-	folder, err := w.TempDir()
+	content, err := file.Open(ctx)
 	if err != nil {
 		return ending{}, err
 	}
-	var owner host.Attrs
-	if user, _ := w.User(s.Runas); user != nil {
-		owner.UID = &user.UID
-	}
-	program := path.Join(folder, "script"+path.Ext(strings.SplitN(file.URL, "?", 2)[0]))
-	if err := file.WriteTo(ctx, w, program, host.Attrs{UID: owner.UID, Mode: new(host.Mode(0o500))}); err != nil {
-		return ending{}, err
-	}
-	if err := w.SetAttrs(folder, owner); err != nil {
+	defer content.Close()
+	address, _, _ := strings.Cut(file.URL, "?")
+	program, err := kit.Hand(w, s.Runas, "script"+path.Ext(address), content)
+	if err != nil {
 		return ending{}, err
 	}
 	return s.runLine(ctx, w, shellquote.Join(program)+" "+arguments)

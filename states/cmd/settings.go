@@ -17,6 +17,7 @@ import (
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/host"
+	"github.com/brine/brine/states/kit"
 )
 
 // settings are the arguments that say how a command runs.
@@ -149,7 +150,7 @@ func (s *settings) command(ctx context.Context, w *host.Writer, argv []string) (
 		MergeStderr: s.RedirectStderr != nil && *s.RedirectStderr, Timeout: time.Duration(s.Timeout * float64(time.Second)),
 	}
 	if _, found := w.LookPath(s.Shell); !found {
-		return command, missing(states.KindProgram, s.Shell, "The shell %s is not available")
+		return command, kit.Missing(states.KindProgram, s.Shell, "The shell %s is not available", s.Shell)
 	}
 	var err error
 	if command.Dir, err = s.directory(w.Reader); err != nil {
@@ -164,10 +165,6 @@ func (s *settings) command(ctx context.Context, w *host.Writer, argv []string) (
 	return command, err
 }
 
-func missing(kind states.Kind, name, format string) error {
-	return &states.Missing{Resource: states.Resource{Kind: kind, Name: name}, Message: fmt.Sprintf(format, name)}
-}
-
 func (s *settings) directory(machine *host.Reader) (string, error) {
 	home, _ := machine.Getenv("HOME")
 	if s.Runas != "" || home == "" {
@@ -175,7 +172,7 @@ func (s *settings) directory(machine *host.Reader) (string, error) {
 		if user != nil {
 			home = user.Home
 		} else if s.Runas != "" {
-			return "", cmp.Or(err, missing(states.KindUser, s.Runas, "User '%s' is not available"))
+			return "", cmp.Or(err, kit.Missing(states.KindUser, s.Runas, "User '%s' is not available", s.Runas))
 		}
 	}
 	info, _ := machine.Stat(cmp.Or(s.Cwd, home))
@@ -185,7 +182,7 @@ func (s *settings) directory(machine *host.Reader) (string, error) {
 	case s.Cwd == "":
 		return "/", nil
 	case !info.IsDir():
-		return "", missing(states.KindPath, s.Cwd, `Desired working directory "%s" is not available`)
+		return "", kit.Missing(states.KindPath, s.Cwd, `Desired working directory "%s" is not available`, s.Cwd)
 	case !path.IsAbs(s.Cwd):
 		return "", fmt.Errorf("Specified cwd '%s' either not absolute or does not exist", s.Cwd)
 	}

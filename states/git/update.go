@@ -76,7 +76,7 @@ func (u *update) refusal(ctx context.Context, machine *host.Reader) error {
 		return fmt.Errorf("Local branch would be changed to '%s', but there are uncommitted changes. Set 'force_checkout' to True to discard them.", u.Branch)
 	case u.dirty && !u.discards && u.moves:
 		return fmt.Errorf("%s, but there are uncommitted changes. %s and discard these changes.", move, advice)
-	case u.moves && u.UpdateHead && !u.ForceReset.Truth() && u.commit(ctx, machine, u.want.commit) != "" && !u.fastForwards(ctx, machine):
+	case (u.moves || u.switches) && u.UpdateHead && !u.ForceReset.Truth() && u.commit(ctx, machine, u.want.commit) != "" && !u.fastForwards(ctx, machine):
 		return fmt.Errorf("%s, but this is not a fast-forward merge. %s.", move, advice)
 	}
 	return nil
