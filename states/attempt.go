@@ -161,7 +161,7 @@ func (r *run) prepare(node *Node) (*Env, State, error) {
 		copied := *chunk
 		copied.Env, chunk = saltenv, &copied
 	}
-	return &Env{Host: r.Host.Reader, Render: r.Render, Chunk: chunk, Node: node, Graph: r.graph}, state, nil
+	return &Env{Host: r.Host.Reader, Render: r.Render, Chunk: chunk, Node: node, Graph: r.graph, Stopping: r.stop.Done()}, state, nil
 }
 
 func (r *run) preview(result *Result, plan Plan) error {

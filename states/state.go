@@ -103,6 +103,8 @@ type Env struct {
 	Node *Node
 	// Graph is the whole run, for a module that checks many states at once.
 	Graph *Graph
+	// Stopping is closed when the run is asked to end, for a state that only waits.
+	Stopping <-chan struct{}
 	// Triggers are the watched states that changed, during React.
 	Triggers []*Node
 }
