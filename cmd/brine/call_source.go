@@ -11,7 +11,6 @@ import (
 
 	"github.com/brine/brine/reconcile/config"
 	"github.com/brine/brine/render"
-	"github.com/brine/brine/render/functions"
 	"github.com/brine/brine/render/grains"
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
@@ -48,7 +47,7 @@ func (s *callSource) open(ctx context.Context) (*callSession, error) {
 	if err != nil {
 		return nil, err
 	}
-	session.config.Functions = slices.Concat(functions.All(), catalog.Registry().Bind(session.machine))
+	session.config.Functions = slices.Concat(catalog.Registry().Bind(session.machine))
 	session.config.Log, err = s.logger()
 	return session, err
 }
