@@ -34,4 +34,4 @@ func Func[A any](name, doc string, defaults A, call func(context.Context, *Rende
 }
 
 // Function returns the execution function of that name, or nil.
-func (r *Renderer) Function(name string) *Function { return r.functions()[name] }
+func (r *Renderer) Function(name string) *Function { return r.functions().byName[name] }
