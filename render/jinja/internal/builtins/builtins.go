@@ -19,7 +19,8 @@ var loaded = sync.OnceValue(func() *library {
 	l.addTests()
 	l.addSelectors()
 	for _, add := range []func(py.Table){
-		addText, addMarkup, addNumbers, addSequences, addSerialisers,
+		addText, addMarkup, addNumbers, addSequences, addSerialisers, addRegex,
+		addConversions, addSets, addData, addCombinatorics, addHashes, addNetwork, addMachine,
 	} {
 		add(l.filters)
 	}

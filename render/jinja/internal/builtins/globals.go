@@ -27,6 +27,7 @@ func globals() map[string]value.Value {
 	})
 	t.Add("cycler", "first *", func(c py.Call) value.Value { return &cycler{items: slices.Clone(c.Args)} })
 	t.Add("joiner", "sep?", joiner)
+	t.Add("ifelse", "* **", ifElse)
 	t.Add("raise", "msg", func(c py.Call) value.Value { panic(py.Errorf("%s", c.String(c.Args[0]))) })
 
 	functions := make(map[string]value.Value, len(t))
@@ -34,6 +35,29 @@ func globals() map[string]value.Value {
 		functions[name] = py.Function{Builtin: builtin, Self: value.None}
 	}
 	return functions
+}
+
+// ifElse takes pairs of a condition and a value, then a default. A condition that
+// is not a bool is a compound target.
+func ifElse(c py.Call) value.Value {
+	if len(c.Args)%2 == 0 {
+		panic(c.Errorf("needs an odd number of arguments"))
+	}
+	matcher := "compound"
+	if named := c.Keywords.Get("tgt_type"); named != nil {
+		matcher = c.MustStr(named)
+	}
+	rest := c.Args
+	for ; len(rest) > 1; rest = rest[2:] {
+		matches := rest[0]
+		if !is[value.Bool](matches) {
+			matches = execute(c, "match."+matcher, matches)
+		}
+		if matches.Truth() {
+			return rest[1]
+		}
+	}
+	return rest[0]
 }
 
 func closure(name string, run func() value.Value) value.Value {

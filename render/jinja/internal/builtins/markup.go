@@ -18,6 +18,7 @@ func addMarkup(t py.Table) {
 		return value.Str(html.UnescapeString(strings.Join(strings.Fields(text), " ")))
 	})
 	t.Add("urlencode", "", urlEncode)
+	t.Add("urlize", "trim_url_limit? nofollow? target? rel? extra_schemes?", urlize)
 	t.Add("xmlattr", "autospace?", xmlAttributes)
 }
 

@@ -5,7 +5,6 @@ import (
 
 	"github.com/brine/brine/render/jinja/internal/py"
 	"github.com/brine/brine/render/json"
-	"github.com/brine/brine/render/regex"
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/render/yaml"
 )
@@ -35,6 +34,10 @@ func addSerialisers(t py.Table) {
 		}
 		return toYAML(c, params, false)
 	})
+	t.Add("pprint", "", func(c py.Call) value.Value { return value.Str(value.Pretty(c.Finite(c.Self))) })
+	t.Add("python", "", func(c py.Call) value.Value { return value.Markup(value.Pretty(c.Finite(c.Self))) })
+	t.Add("xml", "", toXML)
+	t.Add("json_query", "expr", jsonQuery)
 	t.Add("yaml_encode", "", func(c py.Call) value.Value { return value.Str(py.Must(yaml.Encode(py.Defined(c.Self)))) })
 	t.Add("yaml_dquote", "", func(c py.Call) value.Value { return value.Str(yaml.DoubleQuoted(c.String(c.Self))) })
 	t.Add("yaml_squote", "", func(c py.Call) value.Value { return value.Str(yaml.SingleQuoted(c.String(c.Self))) })
@@ -88,17 +91,4 @@ func load(c py.Call, parse func(string) (value.Value, error)) value.Value {
 		panic(c.Errorf("%w", err))
 	}
 	return loaded
-}
-
-// pattern compiles the first argument. The flags ignorecase and multiline start at the argument given.
-func pattern(c py.Call, flagsFrom int) *regex.Pattern {
-	var flags regex.Flags
-	if c.Flag(flagsFrom, false) {
-		flags |= regex.IgnoreCase
-	}
-	if c.Flag(flagsFrom+1, false) {
-		flags |= regex.Multiline
-	}
-	c.CheckLimits() // a match can take long, whatever its size
-	return py.Must(regex.Compile(c.Str(0), flags))
 }

@@ -113,6 +113,13 @@ func CheckItems(count int) {
 	}
 }
 
+// CheckDepth refuses a walk that has gone this deep.
+func CheckDepth(depth int) {
+	if depth > maxDepth {
+		panic(Errorf("a value contains itself, or nests more than %d levels deep", maxDepth))
+	}
+}
+
 // Times multiplies two sizes without overflow: a product past every limit stays past it.
 func Times(a, b int) int { return max(0, min(a, 1<<31)) * max(0, min(b, 1<<31)) }
 
@@ -155,9 +162,7 @@ func (r *Runtime) Finite(v value.Value) value.Value {
 type measure struct{ items, bytes int }
 
 func (m *measure) add(v value.Value, depth int) {
-	if depth > maxDepth {
-		panic(Errorf("a value contains itself, or nests more than %d levels deep", maxDepth))
-	}
+	CheckDepth(depth)
 	m.items++
 	m.bytes += depth // what indentation would take
 	switch v := v.(type) {

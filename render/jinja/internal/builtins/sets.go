@@ -1,0 +1,83 @@
+package builtins
+
+import (
+	"slices"
+
+	"github.com/brine/brine/render/jinja/internal/py"
+	"github.com/brine/brine/render/value"
+)
+
+// addSets adds Salt's set filters. They give a list, unless no operand is a list, dict or set.
+func addSets(t py.Table) {
+	operation := func(name string, combine func(c py.Call, a, b []value.Value) []value.Value) {
+		t.Add(name, "lst2", func(c py.Call) value.Value {
+			return distinct(c, combine(c, c.Items(c.Self), c.Items(c.Args[0])), isMutable(c.Self) || isMutable(c.Args[0]))
+		})
+	}
+	t.Add("unique", "", func(c py.Call) value.Value { return distinct(c, c.Items(c.Self), isMutable(c.Self)) })
+	operation("union", func(_ py.Call, a, b []value.Value) []value.Value { return slices.Concat(a, b) })
+	operation("intersect", func(c py.Call, a, b []value.Value) []value.Value { return keepItems(a, bagOf(c, b).has) })
+	operation("difference", without)
+	operation("symmetric_difference", func(c py.Call, a, b []value.Value) []value.Value {
+		return append(without(c, a, b), without(c, b, a)...)
+	})
+	t.Add("compare_lists", "new", func(c py.Call) value.Value {
+		before, after, changes := c.Items(c.Self), c.Items(c.Args[0]), &value.Dict{}
+		if added := without(c, after, before); added != nil {
+			changes.Set("new", value.NewList(added...))
+		}
+		if removed := without(c, before, after); removed != nil {
+			changes.Set("old", value.NewList(removed...))
+		}
+		return changes
+	})
+}
+
+// bag is a set that can also hold what is not hashable.
+type bag struct {
+	*py.Runtime
+	hashed value.Dict
+	others []value.Value
+}
+
+func bagOf(c py.Call, items []value.Value) *bag {
+	b := &bag{Runtime: c.Runtime}
+	for _, item := range items {
+		b.add(item)
+	}
+	return b
+}
+
+func (b *bag) add(v value.Value) {
+	if value.Hashable(b.Finite(v)) {
+		b.hashed.SetKey(b.Key(v), value.None)
+	} else {
+		b.others = append(b.others, v)
+	}
+}
+
+func (b *bag) has(v value.Value) bool {
+	if value.Hashable(b.Finite(v)) {
+		return b.Contains(&b.hashed, v)
+	}
+	return b.Index(b.others, v) >= 0
+}
+
+func without(c py.Call, items, unwanted []value.Value) []value.Value {
+	b := bagOf(c, unwanted)
+	return keepItems(items, func(item value.Value) bool { return !b.has(item) })
+}
+
+func distinct(c py.Call, items []value.Value, asList bool) value.Value {
+	if !asList {
+		return c.NewSet(items)
+	}
+	seen := bagOf(c, nil)
+	return value.NewList(keepItems(items, func(item value.Value) bool {
+		if seen.has(item) {
+			return false
+		}
+		seen.add(item)
+		return true
+	})...)
+}
