@@ -10,16 +10,17 @@ import (
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/host"
+	"github.com/brine/brine/states/kit"
 )
 
 // supervised is what service.running and service.dead share.
 type supervised struct {
 	named
-	Enable    *states.Switch `arg:"enable" doc:"Whether it starts at boot. Left alone if not given."`
-	Pattern   string         `arg:"sig" doc:"With init scripts, a pattern for its process's command line, used in place of the script's status."`
-	InitDelay float64        `arg:"init_delay" doc:"Seconds to wait after starting or stopping it."`
-	NoBlock   bool           `arg:"no_block" doc:"Queue the job with systemd and do not wait for it."`
-	Misspelt  value.Value    `arg:"enabled" doc:"Refused: write enable."`
+	Enable    *kit.Switch `arg:"enable" doc:"Whether it starts at boot. Left alone if not given."`
+	Pattern   string      `arg:"sig" doc:"With init scripts, a pattern for its process's command line, used in place of the script's status."`
+	InitDelay float64     `arg:"init_delay" doc:"Seconds to wait after starting or stopping it."`
+	NoBlock   bool        `arg:"no_block" doc:"Queue the job with systemd and do not wait for it."`
+	Misspelt  value.Value `arg:"enabled" doc:"Refused: write enable."`
 }
 
 func (s *supervised) Validate() error {
