@@ -78,15 +78,15 @@ func (u updater) update(dest, src *value.Dict) {
 			}
 		case *value.List:
 			if newer, ok := merged.(*value.List); ok && u.mergeLists {
-				merged = union(old, newer)
+				merged = Union(old, newer)
 			}
 		}
 		dest.SetKey(entry.Key, merged)
 	}
 }
 
-// union returns a deep copy of old, followed by the items of newer that old lacks.
-func union(old, newer *value.List) *value.List {
+// Union returns a deep copy of old, followed by the items of newer that old lacks.
+func Union(old, newer *value.List) *value.List {
 	merged, _ := value.DeepCopy(old).(*value.List)
 	var scalars value.Dict
 	var containers []value.Value

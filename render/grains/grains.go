@@ -10,6 +10,9 @@ import (
 	"github.com/brine/brine/render/value"
 )
 
+// SaltVersion is the release of Salt that brine follows, and reports to templates.
+const SaltVersion = "3007.1"
+
 // Grains are a node's facts. They are safe for concurrent use; the values in them are shared.
 type Grains struct {
 	groups []group
