@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/brine/brine/reconcile/schedule"
+	"github.com/brine/brine/render/data"
 	"github.com/brine/brine/render/value"
 )
 
@@ -32,6 +33,7 @@ type Config struct {
 	Environments map[string]string
 	Schedule     string
 	Splay        string
+	FetchTimeout string
 	Audit        bool
 	StateDir     string
 	Listen       string
@@ -70,10 +72,11 @@ func (e *Error) Unwrap() error { return e.Err }
 // Default returns the settings of a node with no file and no flags.
 func Default() Config {
 	return Config{
-		Schedule: "*/5 * * * *",
-		StateDir: defaultStateDir(),
-		Listen:   "127.0.0.1:9747",
-		Secrets:  Secrets{AgeIdentity: "/etc/ssh/ssh_host_ed25519_key"},
+		Schedule:     "*/5 * * * *",
+		FetchTimeout: "30s",
+		StateDir:     defaultStateDir(),
+		Listen:       "127.0.0.1:9747",
+		Secrets:      Secrets{AgeIdentity: "/etc/ssh/ssh_host_ed25519_key"},
 	}
 }
 
@@ -114,6 +117,24 @@ func (c *Config) Timetable(id string) (schedule.Schedule, error) {
 	return times.Splayed(id, limit), nil
 }
 
+// StaticGrains reads the grains that override the detected ones. The last wins.
+func (c *Config) StaticGrains() ([]*value.Dict, error) {
+	salt, saltErr := readMapping("/etc/salt/grains")
+	own, ownErr := readMapping("/etc/brine/grains")
+	layers := []*value.Dict{salt, own}
+	if c.Grains != nil {
+		// Templates can change what they are given, and the config outlives a run.
+		layers = append(layers, data.Clone(c.Grains))
+	}
+	return layers, cmp.Or(saltErr, ownErr)
+}
+
+// Patience is how long the git server may stay silent.
+func (c *Config) Patience() time.Duration {
+	patience, _ := time.ParseDuration(c.FetchTimeout)
+	return patience
+}
+
 // Logger writes to w in the configured format, from the configured level or else from fallback.
 func (c *Config) Logger(w io.Writer, fallback slog.Level) *slog.Logger {
 	level, set := logLevels()[c.LogLevel]
@@ -136,6 +157,9 @@ func logLevels() map[string]slog.Level {
 func (c *Config) validate() error {
 	if _, err := c.Timetable(""); err != nil {
 		return err
+	}
+	if c.Patience() <= 0 {
+		return fmt.Errorf("fetch_timeout %q is not a duration, such as 30s", c.FetchTimeout)
 	}
 	if c.StateDir == "" {
 		return errors.New("state_dir is empty: name the folder where brine keeps its records")

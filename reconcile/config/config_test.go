@@ -105,6 +105,7 @@ func TestRefusals(t *testing.T) {
 		"grains: [a]":             "grains must be a mapping",
 		"schedule: often":         `schedule "often"`,
 		"splay: 5":                `splay "5" is not a duration`,
+		"fetch_timeout: 0":        `fetch_timeout "0" is not a duration`,
 		"listen: 9747":            `listen "9747" is not an address`,
 		"log_format: xml":         "neither text nor json",
 		"log_level: loud":         "not one of debug",

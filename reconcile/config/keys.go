@@ -26,6 +26,7 @@ func (c *Config) keys() []key {
 		{name: "environment", text: &c.Environment, usage: "the node's environment `name`; --env for short"},
 		{name: "schedule", text: &c.Schedule, usage: "when the daemon runs: a `cron` expression in UTC, or \"@every 30s\""},
 		{name: "splay", text: &c.Splay, usage: "the longest `duration` by which this node shifts the schedule (default: a fifth of the period)"},
+		{name: "fetch_timeout", text: &c.FetchTimeout, usage: "the `duration` for which the git server may stay silent"},
 		{name: "audit", truth: &c.Audit, usage: "report differences and change nothing"},
 		{name: "state_dir", text: &c.StateDir, isPath: always, usage: "the `folder` for the git cache, history and backups"},
 		{name: "listen", text: &c.Listen, usage: "the daemon's `address` for /metrics, /healthz and the status page"},

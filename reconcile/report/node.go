@@ -14,6 +14,8 @@ type Node struct {
 	Recent  []Run     `json:"recent_runs"`
 	NextRun time.Time `json:"next_run,omitzero"`
 	Totals  Totals    `json:"totals"`
+	// DaemonPID is 0 when no daemon is running.
+	DaemonPID int `json:"daemon_pid,omitempty"`
 	// Pauses lists those that had not expired when the record was made.
 	Pauses []Pause `json:"pauses,omitempty"`
 	// Pin is the pinned commit, if there is one.

@@ -64,6 +64,9 @@ type Revision struct {
 	Commit      string `json:"commit"`
 }
 
+// Short abbreviates a commit's hash.
+func Short(commit string) string { return commit[:min(len(commit), 12)] }
+
 // State is the result of one state in a run. Its text is already masked.
 type State struct {
 	ID       string `json:"id"`
@@ -96,10 +99,27 @@ type Run struct {
 	// Fetched is the newest commit of each environment in use, and Applied the one enforced.
 	Fetched []Revision `json:"fetched"`
 	Applied []Revision `json:"applied"`
+	// Audited is what an audit, or the run of a paused node, compared the machine with.
+	Audited []Revision `json:"audited,omitempty"`
+	// Notices say why the run did not simply apply the newest commit: a pin, a pause, a wait, a rollback.
+	Notices []string `json:"notices,omitempty"`
+	// Stopped says that a signal ended the run early.
+	Stopped bool `json:"stopped,omitempty"`
 	// Seconds holds the stages that ran, and Errors those that failed.
 	Seconds map[Stage]float64 `json:"seconds"`
 	Errors  map[Stage]string  `json:"errors,omitempty"`
 	Counts  map[Status]int    `json:"counts"`
 	// States leaves out those that were already right.
 	States []State `json:"states"`
+}
+
+// Public returns a copy of the run without its private changes.
+func (r Run) Public() Run {
+	r.States = append([]State{}, r.States...)
+	for i, state := range r.States {
+		if state.Private && state.Changes != "" {
+			r.States[i].Changes = "(not kept: others cannot read this file)"
+		}
+	}
+	return r
 }

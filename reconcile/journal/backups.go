@@ -1,0 +1,193 @@
+package journal
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/brine/brine/states/host"
+)
+
+const backupsFolder = "backups"
+
+// The bounds of the backups.
+const (
+	MaxBackupSize  = 64 << 20
+	MaxBackupsSize = 256 << 20
+	MaxBackupAge   = 30 * 24 * time.Hour
+	// blockSize is the least that a file takes on disk.
+	blockSize = 4 << 10
+	// maxSyncedBackups is how many of a run's backups reach the disk one by
+	// one. The rest, as when a whole tree is removed, do so together.
+	maxSyncedBackups = 32
+)
+
+// ErrTooLarge says that a backup would pass the bounds.
+var ErrTooLarge = errors.New("too large for a backup")
+
+// Backup describes a copy of content that brine overwrote or deleted, and had not written.
+type Backup struct {
+	Path string    `json:"path"`
+	Time time.Time `json:"time"`
+	// Run is the run that took it, or 0 for a restore.
+	Run  int       `json:"run"`
+	Size int64     `json:"size"`
+	Mode host.Mode `json:"mode"`
+	UID  int       `json:"uid"`
+	GID  int       `json:"gid"`
+
+	file string
+}
+
+// Keeper takes the backups of one run.
+type Keeper struct {
+	folder Folder
+	run    int
+	count  int
+	bytes  int64
+}
+
+// Keeper returns a Keeper for the holder of the run lock. Close it.
+func (f Folder) Keeper(run int) *Keeper { return &Keeper{folder: f, run: run} }
+
+// backupPrefix starts the names of a path's backups.
+func backupPrefix(path string) string {
+	digest, _ := Digest(strings.NewReader(path))
+	return digest + "-"
+}
+
+// Keep copies content, which has that digest. An equal copy from earlier is replaced.
+func (k *Keeper) Keep(path string, content *os.File, digest string) error {
+	info, err := content.Stat()
+	if err != nil {
+		return err
+	}
+	if info.Size() > MaxBackupSize || k.bytes+info.Size()+blockSize > MaxBackupsSize {
+		return ErrTooLarge
+	}
+	stat := info.Sys().(*syscall.Stat_t)
+	header, err := encode(Backup{
+		Path: path, Time: time.Now().UTC(), Run: k.run, Size: info.Size(),
+		Mode: host.Mode(stat.Mode & 0o7777), UID: int(stat.Uid), GID: int(stat.Gid),
+	})
+	if err != nil {
+		return err
+	}
+	folder := k.folder.path(backupsFolder)
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	draft, err := os.OpenFile(folder+draftSuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if _, err = draft.Write(header); err == nil {
+		_, err = io.Copy(draft, io.NewSectionReader(content, 0, info.Size()))
+	}
+	k.count++
+	k.bytes += info.Size() + blockSize
+	return commit(draft, filepath.Join(folder, backupPrefix(path)+digest), k.count <= maxSyncedBackups, err)
+}
+
+// Close makes the run's backups durable, and drops older ones to make room for them.
+func (k *Keeper) Close() error {
+	if k.count == 0 {
+		return nil
+	}
+	if err := k.folder.TrimBackups(); err != nil || k.count <= maxSyncedBackups {
+		return err
+	}
+	folder, err := os.Open(string(k.folder))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	return unix.Syncfs(int(folder.Fd()))
+}
+
+// TrimBackups removes the oldest backups until the rest are within the bounds.
+func (f Folder) TrimBackups() error {
+	entries, err := f.backupEntries()
+	var files []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	var total int64
+	for _, file := range files {
+		if total += max(file.Size(), blockSize); total > MaxBackupsSize || time.Since(file.ModTime()) > MaxBackupAge {
+			err = cmp.Or(err, os.Remove(filepath.Join(f.path(backupsFolder), file.Name())))
+		}
+	}
+	return err
+}
+
+func (f Folder) backupEntries() ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(f.path(backupsFolder))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+// Backups lists the copies of a path, newest first.
+func (f Folder) Backups(path string) ([]Backup, error) {
+	entries, err := f.backupEntries()
+	if err != nil {
+		return nil, err
+	}
+	prefix := backupPrefix(path)
+	var backups []Backup
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), prefix) {
+			continue
+		}
+		file := filepath.Join(f.path(backupsFolder), entry.Name())
+		err := readBackup(file, func(b Backup, _ io.Reader) error {
+			backups = append(backups, b)
+			return nil
+		})
+		if err != nil && !errors.Is(err, ErrDamaged) {
+			return nil, err
+		}
+	}
+	slices.SortFunc(backups, func(a, b Backup) int { return b.Time.Compare(a.Time) })
+	return backups, nil
+}
+
+// Read hands the copied content to use.
+func (b Backup) Read(use func(content io.Reader) error) error {
+	return readBackup(b.file, func(_ Backup, content io.Reader) error { return use(content) })
+}
+
+func readBackup(path string, use func(Backup, io.Reader) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	content := bufio.NewReader(file)
+	header, _ := content.ReadBytes('\n')
+	b, err := decode[Backup](path, header)
+	if err != nil {
+		return err
+	}
+	if info, err := file.Stat(); err != nil || info.Size() != int64(len(header))+b.Size {
+		return fmt.Errorf("%s %w", path, ErrDamaged)
+	}
+	b.file = path
+	return use(b, content)
+}

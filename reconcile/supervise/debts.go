@@ -1,0 +1,218 @@
+package supervise
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"maps"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/brine/brine/reconcile/journal"
+	"github.com/brine/brine/reconcile/report"
+	"github.com/brine/brine/states"
+	"github.com/brine/brine/states/host"
+)
+
+// bootID changes with every boot.
+var bootID = sync.OnceValue(func() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return cmp.Or(strings.TrimSpace(string(id)), "unknown")
+})
+
+// debts records each reaction before the change that calls for it, and strikes it out when it has succeeded.
+type debts struct {
+	folder  journal.Folder
+	machine *host.Reader
+	all     journal.Debts
+	// inherited marks the debts from before this pass. The engine knows of the others.
+	inherited map[journal.Key]bool
+	dirty     bool
+}
+
+// debtKey tells a state's reaction at its turn from its reaction as a listener, at the end of the run.
+func debtKey(node *states.Node, listener bool) journal.Key {
+	if listener {
+		return ^journal.KeyOf(node.Chunk)
+	}
+	return journal.KeyOf(node.Chunk)
+}
+
+// reactions yields the keys of the debts that a change by node would create.
+func reactions(node *states.Node) iter.Seq[journal.Key] {
+	return func(yield func(journal.Key) bool) {
+		for _, edge := range node.Dependents {
+			if edge.Reactive() && !yield(debtKey(edge.Node, edge.Kind == states.Listen)) {
+				return
+			}
+		}
+	}
+}
+
+// openDebts reads the debts, less those that a reboot paid and those whose change never happened.
+func openDebts(folder journal.Folder, machine *host.Reader) (*debts, error) {
+	all, err := folder.Debts()
+	d := &debts{folder: folder, machine: machine, all: all}
+	for key, debt := range all {
+		for state, trigger := range debt.Triggers {
+			if !trigger.Made {
+				d.settle(key, state, d.happened(trigger))
+			}
+		}
+		if debt.StartedIn != "" && debt.StartedIn != bootID() {
+			d.strike(key)
+		}
+	}
+	return d, err
+}
+
+// happened judges a change that a dead run announced. In doubt it did, as a
+// needless restart does less harm than a lost one.
+func (d *debts) happened(trigger journal.Trigger) bool {
+	for path, before := range trigger.Before {
+		if !before.Complete() || journal.Sign(d.machine, path) != before {
+			return true
+		}
+	}
+	return len(trigger.Before) == 0
+}
+
+// settle records whether an announced change was made.
+func (d *debts) settle(key, state journal.Key, made bool) {
+	debt := d.all[key]
+	if made {
+		debt.Triggers[state] = journal.Trigger{Made: true}
+	} else if delete(debt.Triggers, state); len(debt.Triggers) == 0 {
+		delete(d.all, key)
+	}
+	d.dirty = true
+}
+
+func (d *debts) strike(key journal.Key) {
+	delete(d.all, key)
+	d.dirty = true
+}
+
+// begin lets the debts lapse whose state no longer reacts to anything.
+func (d *debts) begin(graph *states.Graph, preview bool) {
+	d.inherited = map[journal.Key]bool{}
+	if len(d.all) == 0 {
+		return
+	}
+	for _, node := range graph.Nodes {
+		for key := range reactions(node) {
+			if d.all[key] != nil {
+				d.inherited[key] = true
+			}
+		}
+	}
+	if !preview {
+		maps.DeleteFunc(d.all, func(key journal.Key, _ *journal.Debt) bool { return !d.inherited[key] })
+		d.dirty = true
+	}
+}
+
+// owed reports whether an earlier run left a state a reaction to make now.
+// It waits for as long as a change that called for it is failing.
+func (d *debts) owed(node *states.Node, ended map[*states.Node]report.Status) bool {
+	if len(d.inherited) == 0 {
+		return false
+	}
+	_, listener := ended[node]
+	key := debtKey(node, listener)
+	if !d.inherited[key] || d.all[key] == nil {
+		return false
+	}
+	for _, edge := range node.Requisites {
+		if failed(ended[edge.Node]) && d.all[key].Triggers[journal.KeyOf(edge.Node.Chunk)].Made {
+			return false
+		}
+	}
+	return true
+}
+
+// changing records, durably, that a reaction starts and which ones the change will call for.
+func (d *debts) changing(result *states.Result) error {
+	node, urgent := result.Node, false
+	if debt := d.all[debtKey(node, result.Listener)]; debt != nil && debt.StartedIn == "" {
+		debt.StartedIn, urgent = bootID(), true
+	}
+	if !result.Listener {
+		urgent = d.announce(node) || urgent
+	}
+	if !urgent {
+		return nil
+	}
+	d.dirty = true
+	if err := d.save(); err != nil {
+		return fmt.Errorf("not applied, since the reaction that it calls for cannot be recorded: %w", err)
+	}
+	return nil
+}
+
+// announce adds node as a trigger of its reactions. It reports whether one of
+// them was not certain to be owed anyway.
+func (d *debts) announce(node *states.Node) (news bool) {
+	state := journal.KeyOf(node.Chunk)
+	before := sync.OnceValue(func() map[string]journal.Signature {
+		signatures := map[string]journal.Signature{}
+		for path := range paths(node) {
+			signatures[path] = journal.Sign(d.machine, path)
+		}
+		return signatures
+	})
+	for key := range reactions(node) {
+		debt := d.all[key]
+		if debt == nil {
+			debt = &journal.Debt{Triggers: map[journal.Key]journal.Trigger{}}
+			d.all[key] = debt
+		}
+		news = news || debt.StartedIn != "" || !certain(debt)
+		if debt.StartedIn = ""; !debt.Triggers[state].Made {
+			debt.Triggers[state] = journal.Trigger{Before: before()}
+		}
+	}
+	return news
+}
+
+func certain(debt *journal.Debt) bool {
+	for _, trigger := range debt.Triggers {
+		if trigger.Made {
+			return true
+		}
+	}
+	return false
+}
+
+// finished settles the changes that a state announced, and strikes its own debt out if it paid it.
+func (d *debts) finished(result *states.Result, status report.Status, ended map[*states.Node]report.Status) {
+	if len(d.all) == 0 {
+		return
+	}
+	node := result.Node
+	if !result.Listener {
+		state := journal.KeyOf(node.Chunk)
+		for key := range reactions(node) {
+			if debt := d.all[key]; debt != nil {
+				if trigger, announced := debt.Triggers[state]; announced && !trigger.Made {
+					d.settle(key, state, result.Changed())
+				}
+			}
+		}
+	}
+	key := debtKey(node, result.Listener)
+	if d.all[key] != nil && !failed(status) && (result.Triggered || d.owed(node, ended)) {
+		d.strike(key)
+		_ = d.save() // at worst the reaction is made again; Close tries once more and reports
+	}
+}
+
+func (d *debts) save() error {
+	if !d.dirty {
+		return nil
+	}
+	err := d.folder.SaveDebts(d.all)
+	d.dirty = err != nil
+	return err
+}

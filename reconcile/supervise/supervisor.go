@@ -1,0 +1,256 @@
+// Package supervise follows the engine through a run. It gives each change its
+// cause, keeps track of owed reactions, copies content that is about to be
+// lost, and notices orphans.
+package supervise
+
+import (
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/brine/brine/reconcile/journal"
+	"github.com/brine/brine/reconcile/report"
+	"github.com/brine/brine/states"
+	"github.com/brine/brine/states/host"
+)
+
+// Run describes the run to supervise.
+type Run struct {
+	Folder journal.Folder
+	Number int
+	Log    *slog.Logger
+	// Redact makes text from the repository or the machine fit to show and keep.
+	Redact func(string) string
+	// Progress hears of each state that ends or starts a change. It may be nil.
+	Progress func(done, total int, id string)
+}
+
+// Supervisor is a states.Supervisor, and the Observer of its own Machine.
+type Supervisor struct {
+	Machine *host.Writer
+
+	run    Run
+	keeper *journal.Keeper
+
+	// mu is needed since a parallel state can write while another one finishes.
+	mu     sync.Mutex
+	ledger *journal.Ledger
+	debts  *debts
+	pass   pass
+}
+
+// pass is one trip of the engine through a graph. A rollback makes a second.
+type pass struct {
+	graph   *states.Graph
+	commit  string
+	preview bool
+	// acting is the state whose plan is being carried out.
+	acting *states.Node
+	// causes holds the cause of each result whose plan began, worked out before it did.
+	causes map[*states.Result]report.Cause
+	// touched holds the cause of the latest change to each resource, and removed those of removals.
+	touched, removed map[states.Resource]report.Cause
+	ended            map[*states.Node]report.Status
+	// managers is built when it is first needed.
+	managers map[states.Resource][]*states.Node
+	Results
+}
+
+// Results is what a pass came to.
+type Results struct {
+	Counts map[report.Status]int
+	// States leaves out those that were already right.
+	States []report.State
+	Failed []journal.Key
+	// Unreached counts the states that a signal or failhard kept from running.
+	Unreached int
+}
+
+// Open reads the node's records, and clears up after a run that died. The
+// caller holds the run lock, and must call Close.
+func Open(run Run) (*Supervisor, error) {
+	ledger, err := run.Folder.Ledger()
+	if errors.Is(err, journal.ErrDamaged) {
+		run.Log.Warn("the ledger is damaged and starts afresh: this run's changes all count as updates")
+		ledger, err = run.Folder.EmptyLedger(), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := &Supervisor{run: run, ledger: ledger, keeper: run.Folder.Keeper(run.Number)}
+	s.Machine = host.New(s)
+	if s.debts, err = openDebts(run.Folder, s.Machine.Reader); err != nil {
+		return nil, err
+	}
+	if err := ledger.Sweep(host.New(nil)); err != nil {
+		run.Log.Warn("cannot remove a temporary file of an earlier run", "error", err)
+	}
+	return s, nil
+}
+
+// Close makes the run's changes durable, and then the records of them.
+func (s *Supervisor) Close() error {
+	return errors.Join(s.Machine.Close(), s.keeper.Close(), s.ledger.Save(), s.debts.save())
+}
+
+// Failing lists the states that failed the last time that they ran for real.
+func (s *Supervisor) Failing() []journal.Key {
+	var keys []journal.Key
+	for key, entry := range s.ledger.States {
+		if entry.Failing {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// Orphans counts the resources that the repository has left behind.
+func (s *Supervisor) Orphans() int { return len(s.ledger.Orphans) }
+
+// Begin comes before the engine runs a graph, which is that of commit.
+func (s *Supervisor) Begin(graph *states.Graph, commit string, preview bool) {
+	s.pass = pass{
+		graph: graph, commit: commit, preview: preview,
+		causes:  map[*states.Result]report.Cause{},
+		touched: map[states.Resource]report.Cause{}, removed: map[states.Resource]report.Cause{},
+		ended:   make(map[*states.Node]report.Status, len(graph.Nodes)),
+		Results: Results{Counts: map[report.Status]int{}},
+	}
+	s.debts.begin(graph, preview)
+}
+
+// End comes after it.
+func (s *Supervisor) End() Results {
+	s.takeStock()
+	results := s.pass.Results
+	if results.Unreached = len(s.pass.graph.Nodes) - len(s.pass.ended); results.Unreached > 0 {
+		results.Counts[report.StateSkipped] += results.Unreached
+	}
+	s.pass = pass{}
+	return results
+}
+
+// Owed implements states.Supervisor.
+func (s *Supervisor) Owed(node *states.Node) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.debts.owed(node, s.pass.ended)
+}
+
+// Changing implements states.Supervisor. It records all that a later run needs, should this one die.
+func (s *Supervisor) Changing(result *states.Result) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.progress(result)
+	if err := s.debts.changing(result); err != nil {
+		return err
+	}
+	node := result.Node
+	key, entry := s.entry(node)
+	if _, retried := s.pass.causes[result]; !retried || result.Reaction {
+		s.pass.causes[result] = s.cause(result, entry)
+	}
+	s.pass.acting = node
+	if result.Listener {
+		return nil
+	}
+	s.enforce(entry, node)
+	// What always acts has no cause to carry over, and must not dirty the ledger on every run.
+	if cause := s.pass.causes[result]; cause != report.Always {
+		entry.Outstanding = cause
+		s.ledger.NoteState(key)
+	}
+	return nil
+}
+
+// Finished implements states.Supervisor.
+func (s *Supervisor) Finished(result *states.Result) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	status := s.status(result)
+	var cause report.Cause
+	if result.Node != nil {
+		cause = s.account(result, status)
+	}
+	s.pass.Counts[status]++
+	if status != report.StateOK {
+		s.pass.States = append(s.pass.States, s.describe(result, status, cause))
+	}
+	if status == report.StateFailed {
+		s.pass.Failed = append(s.pass.Failed, journal.KeyOf(result.Chunk))
+	}
+	s.progress(result)
+}
+
+func (s *Supervisor) progress(result *states.Result) {
+	if s.run.Progress != nil {
+		s.run.Progress(len(s.pass.ended), len(s.pass.graph.Nodes), s.run.Redact(result.Chunk.ID))
+	}
+}
+
+func (s *Supervisor) status(result *states.Result) report.Status {
+	failedRequisite := func(edge states.Edge) bool { return failed(s.pass.ended[edge.Node]) }
+	switch {
+	case result.Status == states.Pending, result.Status == states.Failed && result.Held:
+		return report.StatePending
+	case result.Status == states.Failed && result.Skipped && slices.ContainsFunc(result.Node.Requisites, failedRequisite):
+		return report.StateSkipped
+	case result.Status == states.Failed:
+		return report.StateFailed
+	case result.Changed() && (s.pass.preview || result.Held):
+		return report.StatePending
+	case result.Changed():
+		return report.StateChanged
+	}
+	return report.StateOK
+}
+
+func failed(status report.Status) bool {
+	return status == report.StateFailed || status == report.StateSkipped
+}
+
+// account enters a result in the records, and returns the cause of its change, if it has one.
+func (s *Supervisor) account(result *states.Result, status report.Status) report.Cause {
+	node := result.Node
+	_, entry := s.entry(node)
+	cause, began := s.pass.causes[result]
+	if !began && (result.Acted || result.Changed()) {
+		cause = s.cause(result, entry)
+	}
+	if status == report.StateOK {
+		cause = ""
+	}
+	if cause != "" {
+		s.touch(node, cause)
+	}
+	// A change that comes with every run is in every run's history.
+	if status == report.StateChanged && (cause != report.Always || entry.LastChange == nil || entry.LastChange.Cause != cause) {
+		entry.LastChange = &journal.Change{Time: time.Now().UTC(), Run: s.run.Number, Commit: s.pass.commit, Cause: cause}
+		s.ledger.Changed()
+	}
+	enforced := !s.pass.preview && !result.Held
+	if enforced {
+		s.debts.finished(result, status, s.pass.ended)
+	}
+	if !result.Listener {
+		s.pass.ended[node] = status
+		s.remember(entry, result, status, enforced)
+	}
+	if s.pass.acting == node {
+		s.pass.acting = nil
+	}
+	return cause
+}
+
+func (s *Supervisor) describe(result *states.Result, status report.Status, cause report.Cause) report.State {
+	chunk, redact := result.Chunk, s.run.Redact
+	return report.State{
+		ID: redact(chunk.ID), Name: redact(chunk.Name), Function: chunk.FullFunction(),
+		SLS: chunk.SLS, File: chunk.File, Line: chunk.Line,
+		Status: status, Cause: cause, Paused: result.Held,
+		Comment: redact(result.Comment), Changes: redact(states.Describe(result.Changes)), Private: result.Private,
+	}
+}
