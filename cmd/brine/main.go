@@ -64,6 +64,18 @@ func rootCommand() *cobra.Command {
 	})
 	root.AddCommand(
 		callCommand(),
+		runCommand(),
+		daemonCommand(),
+		statusCommand(),
+		historyCommand(),
+		whyCommand(),
+		pauseCommand(),
+		resumeCommand(),
+		pinCommand(),
+		unpinCommand(),
+		restoreCommand(),
+		orphansCommand(),
+		demoCommand(),
 		versionCommand(),
 	)
 	return root

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brine/brine/reconcile"
+)
+
+func daemonCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "daemon",
+		Short: "Converge this machine on a schedule, and serve its metrics",
+		Long: `Converge this machine at the start and then on a schedule, and serve its metrics.
+
+SIGHUP reloads the config. SIGTERM finishes the current state, records the run and stops.`,
+		Example: `  brine daemon
+  brine daemon --repo /srv/infra --env dev --schedule "@every 30s" --log-format json`,
+		Args: cobra.NoArgs,
+	}
+	settings := addNodeSettings(command)
+	settings.level = slog.LevelInfo
+	command.RunE = func(*cobra.Command, []string) error {
+		reload := make(chan os.Signal, 1)
+		signal.Notify(reload, syscall.SIGHUP)
+		defer signal.Stop(reload)
+		daemon := reconcile.Daemon{Load: settings.open, Reload: reload}
+		return daemon.Run(command.Context())
+	}
+	return command
+}

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/brine/brine/reconcile"
+	"github.com/brine/brine/reconcile/report"
+)
+
+func runCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "run",
+		Short: "Fetch the repository and converge this machine, once",
+		Long: `Fetch the repository, verify and render it, and converge this machine, once.
+
+Exit codes: 0 fine; 1 a state failed; 2 bad usage or config; 3 the newest commit
+could not be fetched, verified or rendered; 4 an audit found differences.`,
+		Example: `  brine run
+  brine run --repo https://git.example.com/ops/infra.git --env prod --audit`,
+		Args: cobra.NoArgs,
+	}
+	now := command.Flags().Bool("now", false, "skip a rollout delay, or try a commit that was rolled back again")
+	asJSON := addJSONFlag(command)
+	return addNodeSettings(command).runs(func(node *reconcile.Node, _ []string) error {
+		if err := node.Prepare(); err != nil {
+			return err
+		}
+		progress, erase := progressLine(os.Stderr)
+		run, err := node.Run(command.Context(), reconcile.Options{Command: "brine run", Now: *now, Progress: progress})
+		if erase(); err != nil {
+			return exitError{exitFault, err}
+		}
+		if node.Config.LogLevel != "" || node.Config.LogFormat != "" {
+			node.LogRun(command.Context(), run)
+		}
+		out := command.OutOrStdout()
+		if !isTerminal(out) {
+			run = run.Public() // under cron or a timer, the output is a log
+		}
+		if err := asJSON.print(out, run, func(p *printer) { p.run(run) }); err != nil {
+			return exitError{exitFault, err}
+		}
+		return runExit(run)
+	})
+}
+
+func runExit(run report.Run) error {
+	switch {
+	case run.Errors[report.Apply] != "" || run.Stopped:
+		return exitError{code: exitFault}
+	case len(run.Errors) > 0:
+		return exitError{code: exitBadCommit}
+	case run.Audit && run.Counts[report.StatePending] > 0:
+		return exitError{code: exitDifferences}
+	}
+	return nil
+}
+
+// progressLine shows on one line of a terminal how far a run is. Elsewhere show is nil.
+func progressLine(terminal *os.File) (show func(done, total int, id string), erase func()) {
+	width, _, err := term.GetSize(int(terminal.Fd()))
+	if err != nil || os.Getenv("TERM") == "dumb" {
+		return nil, func() {}
+	}
+	const clearLine = "\r\x1b[K"
+	var shown time.Time
+	var shownDone int
+	show = func(done, total int, id string) {
+		// An unchanged count means that a state starts to act, which may take long.
+		if done == shownDone || time.Since(shown) > 50*time.Millisecond {
+			text := []rune(printable(oneLine(fmt.Sprintf("[%d/%d] %s", done, total, id))))
+			_, _ = io.WriteString(terminal, clearLine+string(text[:min(len(text), max(width-1, 20))]))
+			shown = time.Now()
+		}
+		shownDone = done
+	}
+	return show, func() { _, _ = io.WriteString(terminal, clearLine) }
+}

@@ -1,0 +1,23 @@
+package deploy
+
+import (
+	"embed"
+	"io/fs"
+	"strings"
+)
+
+//go:embed example
+var example embed.FS
+
+// Example returns the files of a small repository, by path. `brine demo` runs it.
+func Example() (map[string]string, error) {
+	files := map[string]string{}
+	return files, fs.WalkDir(example, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := example.ReadFile(path)
+		files[strings.TrimPrefix(path, "example/")] = string(content)
+		return err
+	})
+}

@@ -1,0 +1,2 @@
+shop:
+  workers: 2
