@@ -67,7 +67,7 @@ func (c collector) lastRun(out sink, last *report.Run) {
 	each(out, prometheus.GaugeValue, "states", "States of the last run, by how they ended.",
 		"status", report.Statuses, func(s report.Status) float64 { return float64(last.Counts[s]) })
 	each(out, prometheus.GaugeValue, "stage_failing", "Whether a stage failed in the last run.",
-		"stage", report.Stages, func(s report.Stage) float64 { return flag(stageFailed(last, s)) })
+		"stage", report.Stages, func(s report.Stage) float64 { return oneIf(stageFailed(last, s)) })
 }
 
 func (c collector) totals(out sink, last *report.Run) {
@@ -95,12 +95,12 @@ func (c collector) totals(out sink, last *report.Run) {
 
 func (c collector) controls(out sink) {
 	wait := cmp.Or(c.node.Waiting, &report.Wait{})
-	out.gauge("paused", "Whether a pause holds the node, or some of its states.", flag(len(activePauses(c.node, c.now)) > 0))
-	out.gauge("pinned", "Whether the node is pinned to a commit.", flag(c.node.Pin != ""))
-	out.gauge("audit", "Whether the node only reports differences.", flag(c.node.Audit))
+	out.gauge("paused", "Whether a pause holds the node, or some of its states.", oneIf(len(activePauses(c.node, c.now)) > 0))
+	out.gauge("pinned", "Whether the node is pinned to a commit.", oneIf(c.node.Pin != ""))
+	out.gauge("audit", "Whether the node only reports differences.", oneIf(c.node.Audit))
 	out.gauge("orphaned_states", "Things that the repository once managed and no longer names.", float64(c.node.Orphans))
-	out.gauge("rolled_back", "Whether the node abandoned its branch's tip for the previous commit.", flag(c.node.RolledBack != ""))
-	out.gauge("rollout_waiting", "Whether a rollout delay holds a new commit back.", flag(c.node.Waiting != nil))
+	out.gauge("rolled_back", "Whether the node abandoned its branch's tip for the previous commit.", oneIf(c.node.RolledBack != ""))
+	out.gauge("rollout_waiting", "Whether a rollout delay holds a new commit back.", oneIf(c.node.Waiting != nil))
 	out.gauge("rollout_delay_seconds", "The delay that the node is waiting out, or 0.", wait.DelaySeconds)
 	out.timestamp("rollout_start", "When the node began to wait, which newer commits do not reset", wait.Since)
 	out.timestamp("rollout_end", "When the wait ends", wait.Until)
@@ -173,7 +173,7 @@ func each[T ~string](out sink, kind prometheus.ValueType, name, help, label stri
 	}
 }
 
-func flag(set bool) float64 {
+func oneIf(set bool) float64 {
 	if set {
 		return 1
 	}

@@ -38,7 +38,7 @@ func registryOf(node *report.Node) *prometheus.Registry {
 }
 
 // WriteTextfile atomically replaces a file with a node's series. Anyone may read
-// it, as node_exporter runs as another user.
+// a new one, as node_exporter runs as another user; an existing one keeps its mode.
 func WriteTextfile(path string, node *report.Node) error {
 	var text bytes.Buffer
 	if err := Write(&text, node); err != nil {
