@@ -107,7 +107,7 @@ func (c *contractCase) prove(t *testing.T, m *rig.Machine) {
 
 	applied := c.run(t, m)
 	if want, got := withStatus(planned, "pending"), withStatus(applied, "changed"); !slices.Equal(got, want) {
-		t.Errorf("planned to change %q\nbut changed %q\n%+v", want, got, applied)
+		t.Errorf("planned to change %q\nbut changed %q", want, got)
 	}
 	if result := m.Run("sh", "-exc", check); result.Code != 0 {
 		t.Errorf("the check failed:\n%s%s", result.Stdout, result.Stderr)

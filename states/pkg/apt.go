@@ -162,7 +162,7 @@ func (a apt) offers(ctx context.Context, names []string, r repositories) (map[st
 }
 
 func (a apt) upgrades(ctx context.Context, o *options, distribution bool) (map[string]string, error) {
-	out, err := a.host.Ask(ctx, host.Argv(append(a.upgrade(o, distribution), "--simulate")...))
+	out, err := a.host.Ask(ctx, host.Argv(append(a.upgrade(o, distribution), "--simulate", "-oDir::Log::Planner=")...))
 	upgrades := map[string]string{}
 	for line := range strings.Lines(out) {
 		if words := strings.Fields(line); len(words) > 2 && words[0] == "Conf" {

@@ -106,7 +106,7 @@ func (in *installation) examine(ctx context.Context, wanted spec) error {
 
 func (in *installation) examineNewest(ctx context.Context, name string, current []string) error {
 	if err := in.freshen(ctx, &in.options); err != nil {
-		return installError(err)
+		return unchecked(name, err)
 	}
 	version, err := in.newer(ctx, in.db, name, in.repositories)
 	right := version == "" && current != nil
@@ -163,10 +163,6 @@ func (in *installation) note(wanted spec, right bool, t target) {
 	in.due, in.targets = append(in.due, wanted), append(in.targets, t)
 }
 
-func installError(err error) error {
-	return fmt.Errorf("An error was encountered while installing package(s): %w", err)
-}
-
 // planHoldsAlone plans for packages that are all installed as wanted.
 func (in *installation) planHoldsAlone(ctx context.Context) (states.Plan, error) {
 	plan := states.Plan{Comment: "All specified packages are already installed", Content: in.content}
@@ -201,16 +197,13 @@ func (in *installation) plan(ctx context.Context) (states.Plan, error) {
 	if _, err := in.heldAmong(ctx, in.targets, in.UpdateHolds || in.Hold != nil && !*in.Hold); err != nil {
 		return states.Plan{}, err
 	}
-	if err := in.freshen(ctx, &in.options); err != nil {
-		return states.Plan{}, installError(err)
-	}
+	// An earlier state may yet add or mend a repository, so a fault of the index fails only the real run.
+	fault := in.freshen(ctx, &in.options)
 	plan := states.Plan{Changes: value.NewDict(len(in.targets)), Content: in.content}
 	var fresh, again []string
-	// An earlier state may yet add the repository, so only the real run fails for a version that none has.
-	var unmatched error
 	for i, t := range in.targets {
 		shown, err := in.choose(ctx, i)
-		if unmatched = errors.Join(unmatched, err); t.again {
+		if fault = cmp.Or(fault, err); t.again {
 			again = append(again, in.due[i].String())
 		} else {
 			fresh = append(fresh, t.name)
@@ -226,8 +219,8 @@ func (in *installation) plan(ctx context.Context) (states.Plan, error) {
 		plan.Motive = states.Upstream
 	}
 	plan.Do = func(ctx context.Context, w *host.Writer) (states.Outcome, error) {
-		if unmatched != nil {
-			return states.Outcome{}, installError(unmatched)
+		if fault != nil {
+			return states.Outcome{}, fmt.Errorf("An error was encountered while installing package(s): %w", fault)
 		}
 		return in.apply(ctx, w)
 	}

@@ -31,6 +31,9 @@ func (in *installation) apply(ctx context.Context, w *host.Writer) (states.Outco
 			done = append(done, in.due[i].String())
 		}
 	}
+	if len(in.Sources) > 0 {
+		slices.Sort(done)
+	}
 	var holdComments []string
 	if in.Hold != nil && len(failed) == 0 {
 		if holdComments, err = in.applyHolds(ctx, w, changes); err != nil {

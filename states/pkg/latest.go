@@ -44,7 +44,7 @@ func (p *latest) Plan(ctx context.Context, env *states.Env) (states.Plan, error)
 		return states.Plan{}, err
 	}
 	if err := s.freshen(ctx, &p.options); err != nil {
-		return states.Plan{}, fmt.Errorf("An error was encountered while checking the newest available version of package(s): %w", err)
+		return states.Plan{}, unchecked(p.wanted()[0].name, err)
 	}
 	targets, current, err := p.compare(ctx, s, db)
 	switch {
@@ -58,6 +58,11 @@ func (p *latest) Plan(ctx context.Context, env *states.Env) (states.Plan, error)
 		return kit.Settled("All packages are up-to-date (%s).", strings.Join(current, ", ")), nil
 	}
 	return kit.Settled("Package %s is already up-to-date", current[0]), nil
+}
+
+// unchecked is the error of a failed refresh, which an earlier state may mend.
+func unchecked(name string, err error) error {
+	return kit.Missing(states.KindPackage, name, "An error was encountered while checking the newest available version of package(s): %v", err)
 }
 
 // compare sorts the packages into those with a newer version on offer and those without.
