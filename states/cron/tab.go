@@ -185,7 +185,6 @@ func install(user, text string) kit.Action {
 	return func(ctx context.Context, w *host.Writer) error {
 		command := crontab(w.Reader, user, "-")
 		command.Stdin = strings.NewReader(text)
-		_, err := w.Do(ctx, command)
-		return err
+		return kit.Do(command)(ctx, w)
 	}
 }

@@ -93,7 +93,7 @@ func (s *setenv) Plan(_ context.Context, env *states.Env) (states.Plan, error) {
 		return nil
 	})
 	// The variables belong to the run and not to the machine, so a preview's guards get them too.
-	plan.Motive, plan.Inert = states.Always, true
+	plan.Motive, plan.Inert, plan.Private = states.Always, true, true
 	return plan, nil
 }
 

@@ -17,17 +17,20 @@ import (
 // lockWait is how many seconds iptables waits for another that is running.
 const lockWait = "60"
 
-// Module returns the iptables states.
+// Module returns the iptables states and functions.
 func Module() states.Module {
 	filter := place{Table: "filter", Family: "ipv4"}
-	editing := func(kind *verb) func() states.State {
-		return func() states.State { return &rules{verb: kind, rule: rule{place: filter}} }
+	editing := func(name, doc string, kind *verb) states.Definition {
+		return states.Definition{
+			Name: name, Doc: doc + " Any other argument is an option of the rule: jump, protocol, dport, connstate, match, source and so on.",
+			New:      func() states.State { return &rules{verb: kind, rule: rule{place: filter}} },
+			Forwards: true, Edits: true, Removes: kind == &deleting,
+		}
 	}
-	const options = " Any other argument is an option of the rule: jump, protocol, dport, connstate, match, source and so on."
-	return states.Module{States: []states.Definition{
-		{Name: "iptables.append", Doc: "Adds a rule at the end of a chain, unless the chain has it." + options, New: editing(&appending), Edits: true},
-		{Name: "iptables.insert", Doc: "Adds a rule at a position, unless the chain has it." + options, New: editing(&inserting), Edits: true},
-		{Name: "iptables.delete", Doc: "Deletes a rule." + options, New: editing(&deleting), Edits: true, Removes: true},
+	return states.Module{Functions: functions(), States: []states.Definition{
+		editing("iptables.append", "Adds a rule at the end of a chain, unless the chain has it.", &appending),
+		editing("iptables.insert", "Adds a rule at a position, unless the chain has it.", &inserting),
+		editing("iptables.delete", "Deletes a rule.", &deleting),
 		{
 			Name: "iptables.chain_present", Doc: "Keeps the chain that name gives.", Strict: true, Edits: true,
 			New: func() states.State { return &chainPresent{filter} },

@@ -18,8 +18,8 @@ import (
 
 // verb is what a state does with a rule. Its formats take the name, the command and the family.
 type verb struct {
-	flag                                  string
-	settled, preview, done, saved, failed string
+	flag                                      string
+	settled, preview, done, savedDone, failed string
 }
 
 const (
@@ -183,7 +183,7 @@ func (s step) plan(ctx context.Context, env *states.Env) (states.Plan, error) {
 	}
 	done, action := say(s.done), kit.Action(s.apply).Or("%s", say(s.failed))
 	if path != "" {
-		done, action = say(s.verb.saved)+"\n"+wrote(path), kit.Steps(action, s.save(path))
+		done, action = say(s.savedDone)+"\n"+wrote(path), kit.Steps(action, s.save(path))
 	}
 	plan := kit.Act(say(s.preview), done, s.changes(), action)
 	if s.byPosition() {
@@ -199,7 +199,7 @@ func (s step) planSave(ctx context.Context, r *host.Reader, path, settled string
 	if path == "" || s.verb == &deleting {
 		return states.Plan{Comment: settled}, nil
 	}
-	if saved, err := s.place.saved(ctx, r, path); saved || err != nil {
+	if saved, err := s.saved(ctx, r, path); saved || err != nil {
 		return states.Plan{Comment: settled}, err
 	}
 	return kit.Act(settled+"\nThe rules need to be saved to "+path, settled+"\n"+wrote(path), nil, s.save(path)), nil

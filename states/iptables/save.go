@@ -1,12 +1,14 @@
 package iptables
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"github.com/brine/brine/render"
 	"github.com/brine/brine/render/value"
+	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/host"
 	"github.com/brine/brine/states/kit"
 )
@@ -20,6 +22,10 @@ func (s *saving) path(r *render.Renderer, family string) string {
 	if path, ok := value.AsString(s.Save); ok || !value.Truthy(s.Save) {
 		return path
 	}
+	return systemFile(r, family)
+}
+
+func systemFile(r *render.Renderer, family string) string {
 	paths := [2]string{"/etc/iptables/iptables.rules", "/etc/iptables/ip6tables.rules"}
 	switch kit.Family(r) {
 	case "Debian":
@@ -61,4 +67,19 @@ func (p *place) saved(ctx context.Context, r *host.Reader, path string) (bool, e
 	}
 	isOther := func(line string) bool { return !strings.HasPrefix(line, "-A ") }
 	return slices.Equal(slices.DeleteFunc(slices.Clone(lines), isOther), file.Without(isOther)), nil
+}
+
+type saveArguments struct {
+	Path   string `arg:"filename" doc:"The file. The default is the system's own."`
+	Family string `arg:"family" doc:"ipv4 or ipv6."`
+}
+
+func functions() []states.Function {
+	return []states.Function{
+		states.Func("iptables.save", "Writes all the rules to a file for the next boot.", saveArguments{Family: "ipv4"},
+			func(ctx context.Context, c states.Caller, a *saveArguments) (value.Value, error) {
+				path := cmp.Or(a.Path, systemFile(c.Render, a.Family))
+				return value.Str(wrote(path)), (&place{Family: a.Family}).save(path)(ctx, c.Host)
+			}),
+	}
 }

@@ -1,6 +1,7 @@
 package kit_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,8 +46,7 @@ func TestReadRefusesAHugeFile(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer file.Close()
-	if err := file.Truncate(kit.MaxFileSize + 1); err != nil {
+	if err := errors.Join(file.Truncate(kit.MaxFileSize+1), file.Close()); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := kit.Read(host.New(nil).Reader, file.Name()); err == nil || !strings.Contains(err.Error(), "larger than 32 MB") {

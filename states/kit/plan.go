@@ -3,8 +3,11 @@
 package kit
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
@@ -30,10 +33,16 @@ func Act(preview, done string, changes *value.Dict, action Action) states.Plan {
 }
 
 // Run is the Action of running one program, which must succeed.
-func Run(argv ...string) Action {
+func Run(argv ...string) Action { return Do(host.Argv(argv...)) }
+
+// Do is Run for any command. Its error is the program's own complaint, which is what Salt reports.
+func Do(command host.Command) Action {
 	return func(ctx context.Context, w *host.Writer) error {
-		_, err := w.Do(ctx, host.Argv(argv...))
-		return err
+		out, err := w.Run(ctx, command)
+		if err != nil || out.Code == 0 {
+			return err
+		}
+		return errors.New(cmp.Or(strings.TrimSpace(out.Stderr), fmt.Sprintf("%s exited with status %d", command.Args[0], out.Code)))
 	}
 }
 

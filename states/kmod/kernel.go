@@ -113,7 +113,7 @@ func (m *module) load(ctx context.Context, w *host.Writer, name string) ([]strin
 		err = now.bootList.Create(lines)(ctx, w)
 	}
 	if err != nil {
-		err = fmt.Errorf("Failed to load kernel module %s: %w", name, err)
+		err = fmt.Errorf("Failed to load kernel module %[1]s: Error loading module %[1]s: %[2]w", name, err)
 	}
 	return affected.sorted(), err
 }
@@ -129,7 +129,7 @@ func (a *absent) remove(ctx context.Context, w *host.Writer, name string) ([]str
 		err = now.bootList.Save(a.withoutModule(now.bootList, key))(ctx, w)
 	}
 	if err != nil {
-		err = fmt.Errorf("Failed to remove kernel module %s: %w", name, err)
+		err = fmt.Errorf("Failed to remove kernel module %[1]s: Error removing module %[1]s: %[2]w", name, err)
 	}
 	return affected.sorted(), err
 }

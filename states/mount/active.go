@@ -59,8 +59,11 @@ func (a *active) names(r *host.Reader) []string {
 	return slices.Compact(names)
 }
 
+// isPath is false for a share, a tag, or a name such as tmpfs.
+func isPath(device string) bool { return filepath.IsAbs(device) && !strings.HasPrefix(device, "//") }
+
 func realDevice(r *host.Reader, device string) string {
-	if !filepath.IsAbs(device) || strings.HasPrefix(device, "//") {
+	if !isPath(device) {
 		return strings.TrimSuffix(device, "/") // the kernel drops the slash that ends a share's name
 	}
 	if resolved, err := r.Resolve(device); err == nil {

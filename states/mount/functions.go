@@ -1,6 +1,7 @@
 package mount
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -14,8 +15,35 @@ type point struct {
 	Point string `arg:"name,required" doc:"The mount point."`
 }
 
+type mounting struct {
+	point
+	Device    string   `arg:"device,required" doc:"What to mount."`
+	MakePoint bool     `arg:"mkmnt" doc:"Create the mount point if it is missing."`
+	Type      string   `arg:"fstype" doc:"The type of filesystem."`
+	Options   []string `arg:"opts" doc:"Mount options, as a list or with commas between them."`
+	User      string   `arg:"user" doc:"Who runs mount."`
+}
+
+// mountNow remounts a mount point that is in use.
+func mountNow(ctx context.Context, c states.Caller, a *mounting) (value.Value, error) {
+	m := mounted{Point: a.Point, Device: a.Device, Type: cmp.Or(a.Type, "auto"), MakePoint: a.MakePoint, Options: a.Options, User: a.User}
+	current, err := mountedAt(c.Host.Reader, a.Point)
+	if err = cmp.Or(err, m.Validate()); err != nil {
+		return nil, err
+	}
+	if current != nil {
+		return value.Bool(true), m.remount()(ctx, c.Host)
+	}
+	return value.Bool(true), m.mount(ctx, c.Host)
+}
+
 func functions() []states.Function {
 	return []states.Function{
+		states.Func("mount.remount", "Remounts a filesystem, or mounts it if need be.", mounting{}, mountNow),
+		states.Func("mount.umount", "Unmounts a filesystem.", point{},
+			func(ctx context.Context, c states.Caller, a *point) (value.Value, error) {
+				return kit.Ensure(ctx, c, &unmounted{Point: a.Point})
+			}),
 		states.Func("mount.is_mounted", "Reports whether a path is a mount point.", point{},
 			func(_ context.Context, c states.Caller, a *point) (value.Value, error) {
 				current, err := mountedAt(c.Host.Reader, a.Point)

@@ -112,10 +112,7 @@ func (k *work) plan() states.Plan {
 
 // runAs is kit.Run for a user, or for brine's own if there is none.
 func runAs(user string, argv ...string) kit.Action {
-	return func(ctx context.Context, w *host.Writer) error {
-		_, err := w.Do(ctx, host.Command{Args: argv, User: user})
-		return err
-	}
+	return kit.Do(host.Command{Args: argv, User: user})
 }
 
 type unmounted struct {

@@ -110,13 +110,11 @@ func (m *mounted) compare(ctx context.Context, r *host.Reader, k *work, current 
 	comment := "Target was already mounted"
 	if !same {
 		tolerated, err := m.tolerated(current.names(r))
-		if tolerated == "" {
-			changes := kit.Texts("umount", fmt.Sprintf("Forced unmount because devices don't match. Wanted: %s, current: %s",
-				m.Device, strings.Join(current.names(r), ", ")))
-			k.add("An umount would have been forced because devices do not match.  Watched: "+m.Device, "", changes,
-				runAs(m.User, "umount", current.point).Or("Unable to unmount"))
-			k.add("", "Target was successfully mounted", kit.Change("mount", value.Bool(true)), m.mount)
+		if err != nil {
 			return err
+		}
+		if tolerated == "" {
+			return m.replace(r, k, current)
 		}
 		comment = "An umount will not be forced because device matched device_name_regex: " + tolerated
 	}
@@ -131,6 +129,19 @@ func (m *mounted) compare(ctx context.Context, r *host.Reader, k *work, current 
 		how, action = "Forced unmount and mount", kit.Steps(runAs(m.User, "umount", current.point), m.mount)
 	}
 	k.add("Remount would be forced"+reason, comment, kit.Texts("umount", how+reason), action)
+	return nil
+}
+
+// replace unmounts nothing for the sake of a device that is not there.
+func (m *mounted) replace(r *host.Reader, k *work, current *active) error {
+	if device := unescape(m.Device); isPath(device) && !r.Exists(device) {
+		return kit.Missing(states.KindPath, device, "%s does not exist, so %s stays mounted on %s", device, current.device, current.point)
+	}
+	changes := kit.Texts("umount", fmt.Sprintf("Forced unmount because devices don't match. Wanted: %s, current: %s",
+		m.Device, strings.Join(current.names(r), ", ")))
+	k.add("An umount would have been forced because devices do not match.  Watched: "+m.Device, "", changes,
+		runAs(m.User, "umount", current.point).Or("Unable to unmount"))
+	k.add("", "Target was successfully mounted", kit.Change("mount", value.Bool(true)), m.mount)
 	return nil
 }
 

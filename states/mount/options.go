@@ -57,14 +57,15 @@ func (q *quirks) inForce(r *host.Reader, current *active, option string) bool {
 		!slices.ContainsFunc(current.options, func(shown string) bool { return strings.HasPrefix(shown, key+"=") }) {
 		return true
 	}
-	return slices.ContainsFunc(current.options, func(shown string) bool { return canonical(r, shown) == wanted })
+	return slices.ContainsFunc(current.options, func(shown string) bool {
+		return canonical(r, shown) == wanted || key == "vers" && strings.HasPrefix(shown, wanted+".") // NFS picks the minor version
+	})
 }
 
 // stale lists the options that a remount would change: wanted ones that are not
 // in force, and those in force that the table had and the state has dropped.
 func (q *quirks) stale(r *host.Reader, current *active, wanted entry, old *entry) []string {
-	var stale []string
-	var keys []string
+	var stale, keys []string
 	for _, option := range wanted.options() {
 		key, _, _ := strings.Cut(option, "=")
 		if keys = append(keys, key); !q.hides(wanted[typeField], option) && !q.inForce(r, current, option) {

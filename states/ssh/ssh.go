@@ -91,8 +91,8 @@ func inHome(user, config string) []states.Resource {
 	return kit.Path("~" + user + "/" + config)
 }
 
-// save writes a list of keys. A new file and its new folder are private to
-// their owner; with no owner, everyone can read them.
+// save writes a list of keys. A new file, and a new folder in the home, are private
+// to their owner; with no owner, everyone can read them.
 func save(file *kit.File, lines []string, owner *host.User) kit.Action {
 	if file.Info.Exists() || owner == nil {
 		return file.Create(lines)
@@ -100,11 +100,12 @@ func save(file *kit.File, lines []string, owner *host.User) kit.Action {
 	folder := filepath.Dir(file.Path)
 	private := func(mode host.Mode) host.Attrs { return host.Attrs{UID: &owner.UID, GID: &owner.GID, Mode: &mode} }
 	makeFolder := func(_ context.Context, w *host.Writer) error {
-		if strings.HasPrefix(file.Path, owner.Home+"/") && !w.Exists(owner.Home) {
-			return fmt.Errorf("the home folder %s does not exist", owner.Home)
+		if !strings.HasPrefix(file.Path, filepath.Clean(owner.Home)+"/") {
+			// Whoever owned a folder such as /etc/ssh/keys could add keys for any user.
+			return w.MkdirAll(folder, host.Attrs{Mode: new(host.Mode(0o755))})
 		}
-		if err := w.MkdirAll(filepath.Dir(folder), host.Attrs{}); err != nil {
-			return err
+		if !w.Exists(owner.Home) {
+			return fmt.Errorf("the home folder %s does not exist", owner.Home)
 		}
 		return w.MkdirAll(folder, private(0o700))
 	}

@@ -118,8 +118,7 @@ func (p *present) Plan(_ context.Context, env *states.Env) (states.Plan, error) 
 	}
 	lines, mentioned := p.record(config)
 	recorded := slices.Equal(lines, config.Lines)
-	running := p.running(env.Host)
-	live := p.equals(running) && env.Host.Exists(p.path())
+	live := p.equals(p.running(env.Host)) && env.Host.Exists(p.path())
 	if recorded && live {
 		return kit.Settled("Sysctl value %s = %s is already set", p.Name, p.text()), nil
 	}
@@ -131,7 +130,7 @@ func (p *present) Plan(_ context.Context, env *states.Env) (states.Plan, error) 
 	if !live {
 		steps = append(steps, p.assign)
 	}
-	return kit.Act(fmt.Sprintf(previewFormat(running, mentioned, live), p.Name, p.text()),
+	return kit.Act(fmt.Sprintf(previewFormat(mentioned, live), p.Name, p.text()),
 		"Updated sysctl value "+p.Name+" = "+p.text(), kit.Change(p.Name, p.Value),
 		kit.Steps(steps...).Or("Failed to set %s to %s", p.Name, p.text())), nil
 }
@@ -156,11 +155,9 @@ func (p *present) record(config *kit.File) (lines []string, mentioned bool) {
 	return lines, mentioned
 }
 
-func previewFormat(running string, mentioned, live bool) string {
+func previewFormat(mentioned, live bool) string {
 	switch {
-	case running == "" && mentioned:
-		return "Sysctl value %[1]s is present in configuration file but is not present in the running config. The value %[1]s is set to be changed to %[2]s"
-	case running == "" || mentioned:
+	case mentioned:
 		return "Sysctl option %s would be changed to %s"
 	case live:
 		return "Sysctl value is currently set on the running system but not in a config file. Sysctl option %s set to be changed to %s in config file."

@@ -1,7 +1,6 @@
 package user
 
 import (
-	"context"
 	"strconv"
 	"strings"
 
@@ -66,10 +65,7 @@ func (s shadow) describe() *value.Dict {
 }
 
 func setHash(name, hash string) kit.Action {
-	return func(ctx context.Context, w *host.Writer) error {
-		_, err := w.Do(ctx, host.Command{Args: []string{"chpasswd", "-e"}, Stdin: strings.NewReader(name + ":" + hash + "\n")})
-		return err
-	}
+	return kit.Do(host.Command{Args: []string{"chpasswd", "-e"}, Stdin: strings.NewReader(name + ":" + hash + "\n")})
 }
 
 // schemes are the hashes that brine can make and check.
