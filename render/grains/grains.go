@@ -26,14 +26,17 @@ type Grains struct {
 // group is some grains that are found together.
 type group struct {
 	// names lists every grain that detect may give.
-	names  []string
-	detect func() *value.Dict
+	names     []string
+	stability stability
+	detect    func() *value.Dict
 }
 
 // Detect returns this machine's grains, under the overrides, of which the last wins.
-func Detect(id string, overrides ...*value.Dict) *Grains {
-	g := Fixed(value.DictOf(value.Pair("id", value.Str(id))))
-	g.groups = thisMachine(id).groups()
+func Detect(id string, overrides ...*value.Dict) *Grains { return thisMachine(id).detect(overrides...) }
+
+func (m *machine) detect(overrides ...*value.Dict) *Grains {
+	g := Fixed(value.DictOf(value.Pair("id", value.Str(m.id))))
+	g.groups = m.groups()
 	for _, override := range overrides {
 		g.given.Update(data.Clone(override))
 	}
@@ -60,16 +63,19 @@ func (g *Grains) Get(name string) value.Value {
 }
 
 // All returns every grain in a new dict. It waits for the name lookups that some need.
-func (g *Grains) All() *value.Dict {
-	var detecting sync.WaitGroup
-	for _, group := range g.groups {
-		detecting.Go(func() { group.detect() })
-	}
-	detecting.Wait()
-	return g.collect(g.groups)
+func (g *Grains) All() *value.Dict { return g.collect(g.groups) }
+
+// Stable is All without the grains that change from run to run, or should not be committed.
+func (g *Grains) Stable() *value.Dict {
+	return g.collect(slices.DeleteFunc(slices.Clone(g.groups), func(group group) bool { return group.stability == volatile }))
 }
 
 func (g *Grains) collect(groups []group) *value.Dict {
+	var detecting sync.WaitGroup
+	for _, group := range groups {
+		detecting.Go(func() { group.detect() })
+	}
+	detecting.Wait()
 	all := &value.Dict{}
 	for _, group := range groups {
 		all.Update(group.detect())
