@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/brine/brine/render"
 	"github.com/brine/brine/render/args"
-	"github.com/brine/brine/render/regex"
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/catalog"
@@ -58,7 +58,7 @@ func stateFunctions() map[string]stateFunction {
 		"state.sls_id":         {params: idAndMods, required: 2, run: compile},
 		"state.single":         {params: []string{"fun", "name"}, required: 2, open: true, run: singleChunk},
 		"state.show_lowstate":  {show: showLow},
-		"state.show_low_sls":   {params: mods, required: 1, show: showLow},
+		"state.show_low_sls":   {params: mods, required: 1, show: showDeclared},
 		"state.show_highstate": {show: showHigh},
 		"state.show_sls":       {params: mods, required: 1, show: showHigh},
 		"state.show_states":    {show: showStates},
@@ -111,7 +111,9 @@ func (s *callSession) callState(ctx context.Context, printer *callPrinter, f sta
 		return printer.value(shown)
 	}
 	chunks, err := f.run(ctx, c)
-	if err != nil {
+	if errors.Is(err, render.ErrNoMatch) || errors.Is(err, render.ErrTopFile) {
+		return exitError{exitBadCommit, printer.results([]*states.Result{noStates(err)})}
+	} else if err != nil {
 		return printer.refusal(err)
 	}
 	graph := catalog.Registry().Graph(chunks)
@@ -150,31 +152,23 @@ func names(v value.Value) []string {
 }
 
 // compile compiles the named SLS files, or else the highstate.
-func compile(ctx context.Context, c *stateCall) (chunks []*render.Chunk, err error) {
+func compile(ctx context.Context, c *stateCall) ([]*render.Chunk, error) {
+	exclude, isList := value.AsItems(c.Exclude)
+	if !isList {
+		exclude = value.Strs(names(c.Exclude)).Items
+	}
 	if mods := names(c.named["mods"]); len(mods) > 0 {
-		chunks, err = c.renderer.SLS(ctx, c.renderer.Env(), mods)
-	} else {
-		chunks, err = c.renderer.Highstate(ctx)
+		return c.renderer.SLS(ctx, c.renderer.Env(), mods, exclude...)
 	}
-	if value.IsNone(c.Exclude) {
-		return chunks, err
-	}
-	return slices.DeleteFunc(chunks, c.excludes), err
+	return c.renderer.Highstate(ctx, exclude...)
 }
 
-func (c *stateCall) excludes(chunk *render.Chunk) bool {
-	rules, isList := value.AsItems(c.Exclude)
-	if !isList {
-		rules = value.Strs(names(c.Exclude)).Items
+// noStates is the result that Salt gives a node that its top file assigns nothing.
+func noStates(cause error) *states.Result {
+	return &states.Result{
+		Chunk:  &render.Chunk{Module: "no", ID: "states", Name: "states", Function: "None"},
+		Status: states.Failed, Comment: cause.Error(), Started: time.Now(),
 	}
-	return slices.ContainsFunc(rules, func(rule value.Value) bool {
-		if dict, ok := rule.(*value.Dict); ok {
-			if rule = dict.Get("sls"); rule == nil {
-				return value.String(dict.Get("id")) == chunk.ID
-			}
-		}
-		return regex.Glob(value.String(rule), chunk.SLS)
-	})
 }
 
 func singleChunk(_ context.Context, c *stateCall) ([]*render.Chunk, error) {
@@ -188,8 +182,13 @@ func singleChunk(_ context.Context, c *stateCall) ([]*render.Chunk, error) {
 	return []*render.Chunk{{ID: name, Name: name, Module: module, Function: function, Env: c.renderer.Env(), Args: given}}, nil
 }
 
-func showLow(ctx context.Context, c *stateCall) (value.Value, error) {
-	chunks, err := compile(ctx, c)
+func showLow(ctx context.Context, c *stateCall) (value.Value, error) { return lowstate(compile(ctx, c)) }
+
+func showDeclared(ctx context.Context, c *stateCall) (value.Value, error) {
+	return lowstate(c.renderer.Declared(ctx, c.renderer.Env(), names(c.named["mods"])))
+}
+
+func lowstate(chunks []*render.Chunk, err error) (value.Value, error) {
 	low := value.NewList()
 	for _, chunk := range chunks {
 		low.Items = append(low.Items, chunk.Low())
