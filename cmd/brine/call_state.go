@@ -37,8 +37,8 @@ type stateFunction struct {
 	open bool
 	// preview implies test=True.
 	preview bool
-	run  func(context.Context, *stateCall) ([]*render.Chunk, error)
-	show func(context.Context, *stateCall) (value.Value, error)
+	run     func(context.Context, *stateCall) ([]*render.Chunk, error)
+	show    func(context.Context, *stateCall) (value.Value, error)
 }
 
 // stateCall is a call of one, with its arguments read.
@@ -182,7 +182,9 @@ func singleChunk(_ context.Context, c *stateCall) ([]*render.Chunk, error) {
 	return []*render.Chunk{{ID: name, Name: name, Module: module, Function: function, Env: c.renderer.Env(), Args: given}}, nil
 }
 
-func showLow(ctx context.Context, c *stateCall) (value.Value, error) { return lowstate(compile(ctx, c)) }
+func showLow(ctx context.Context, c *stateCall) (value.Value, error) {
+	return lowstate(compile(ctx, c))
+}
 
 func showDeclared(ctx context.Context, c *stateCall) (value.Value, error) {
 	return lowstate(c.renderer.Declared(ctx, c.renderer.Env(), names(c.named["mods"])))

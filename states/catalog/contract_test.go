@@ -17,10 +17,10 @@ import (
 
 // contractCase is one archive in testdata, whose README.md has the format.
 type contractCase struct {
-	name                          string
-	files                         map[string]string
-	machine                       func(testing.TB) *rig.Machine
-	needs, always, fails, ignored []string
+	name                                  string
+	files                                 map[string]string
+	machine                               func(testing.TB) *rig.Machine
+	needs, always, probes, fails, ignored []string
 }
 
 func loadCases(t *testing.T) []contractCase {
@@ -58,6 +58,8 @@ func (c *contractCase) obey(line string) (known bool) {
 		c.ignored = append(c.ignored, strings.Fields(rest)...)
 	case "always":
 		c.always = append(c.always, rest)
+	case "probes":
+		c.always, c.probes = append(c.always, rest), append(c.probes, rest)
 	case "fails":
 		c.fails = append(c.fails, rest)
 	case "machine":
@@ -105,6 +107,7 @@ func (c *contractCase) prove(t *testing.T, m *rig.Machine) {
 		t.Error("the check passes before anything is applied, so it proves nothing")
 	}
 
+	planned = slices.DeleteFunc(planned, func(state rig.State) bool { return slices.Contains(c.probes, state.ID) })
 	applied := c.run(t, m)
 	if want, got := withStatus(planned, "pending"), withStatus(applied, "changed"); !slices.Equal(got, want) {
 		t.Errorf("planned to change %q\nbut changed %q", want, got)

@@ -12,6 +12,7 @@ import (
 	"github.com/brine/brine/render"
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
+	"github.com/brine/brine/states/host"
 	"github.com/brine/brine/states/kit"
 	"github.com/brine/brine/states/source"
 )
@@ -26,11 +27,17 @@ type call struct {
 	Others      *value.Dict   `arg:"**"`
 }
 
+// of returns the settings for a function, which module.run may call as another user.
+func (s settings) of(ctx context.Context, caller states.Caller) settings {
+	s.Runas = cmp.Or(s.Runas, host.UserFrom(ctx))
+	return s.withShell(caller.Render.Grains())
+}
+
 func (c *call) run(ctx context.Context, caller states.Caller) (ending, error) {
 	if c.Root != "" {
 		return ending{}, errors.New("brine does not support the argument 'root'")
 	}
-	how := c.withShell(caller.Render.Grains())
+	how := c.of(ctx, caller)
 	line, err := value.String(c.Cmd), error(nil)
 	if _, isList := value.AsItems(c.Cmd); isList {
 		var argv words
@@ -96,7 +103,7 @@ func scriptFunction(name, doc string, pick func(ending) value.Value) states.Func
 		if err != nil {
 			return nil, err
 		}
-		how := c.withShell(caller.Render.Grains())
+		how := c.of(ctx, caller)
 		end, err := how.runScript(ctx, caller.Host, file, c.arguments())
 		return pick(end), err
 	})
@@ -104,11 +111,11 @@ func scriptFunction(name, doc string, pick func(ending) value.Value) states.Func
 
 func codeFunction(name, doc string, pick func(ending) value.Value) states.Function {
 	return states.Func(name, doc, codeCall{}, func(ctx context.Context, caller states.Caller, c *codeCall) (value.Value, error) {
-		program, err := kit.Hand(caller.Host, c.Runas, "code", strings.NewReader(c.Code))
+		how := c.of(ctx, caller)
+		program, err := kit.Hand(caller.Host, how.Runas, "code", strings.NewReader(c.Code))
 		if err != nil {
 			return nil, err
 		}
-		how := c.withShell(caller.Render.Grains())
 		end, err := how.runArgs(ctx, caller.Host, c.Lang, []string{c.Lang, program})
 		return pick(end), err
 	})

@@ -60,14 +60,18 @@ func WithUser(ctx context.Context, user string) context.Context {
 	return context.WithValue(ctx, userKey{}, user)
 }
 
+// UserFrom returns the user of WithUser, or "".
+func UserFrom(ctx context.Context) string {
+	user, _ := ctx.Value(userKey{}).(string)
+	return user
+}
+
 // Query runs a command that only looks. The error says that it could not start
 // or timed out: an exit status is an answer.
 func (r *Reader) Query(ctx context.Context, c Command) (Output, error) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.Timeout, DefaultTimeout))
 	defer cancel()
-	if user, ok := ctx.Value(userKey{}).(string); ok {
-		c.User = cmp.Or(c.User, user)
-	}
+	c.User = cmp.Or(c.User, UserFrom(ctx))
 	process, err := r.prepare(c)
 	if err != nil {
 		return Output{}, err

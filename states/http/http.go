@@ -26,7 +26,9 @@ func Module() states.Module {
 	define := func(name, doc string, waitFor float64) states.Definition {
 		return states.Definition{
 			Name: name, Doc: doc, Concurrent: true,
-			New:         func() states.State { return &query{MatchType: "string", StatusType: "string", WaitFor: waitFor, Interval: 1} },
+			New: func() states.State {
+				return &query{MatchType: "string", StatusType: "string", WaitFor: waitFor, Interval: 1}
+			},
 			Unsupported: []string{"cert", "cookies", "header_file", "data_render", "header_render", "text_out", "headers_out", "decode_out", "formdata"},
 			Ignored:     []string{"backend", "decode", "decode_type", "text", "headers", "raise_error", "hide_fields", "test_url"},
 		}

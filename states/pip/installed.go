@@ -129,7 +129,9 @@ func (s *installed) Plan(ctx context.Context, env *states.Env) (states.Plan, err
 			return plan, err
 		}
 		plan.Motive = states.Upstream
-		unmet = pick(wanted, func(r requirement) bool { return outdated[r.project] != "" && !strings.ContainsAny(r.text, "<~") && !strings.Contains(r.text, "==") })
+		unmet = pick(wanted, func(r requirement) bool {
+			return outdated[r.project] != "" && !strings.ContainsAny(r.text, "<~") && !strings.Contains(r.text, "==")
+		})
 	}
 	if len(unmet) == 0 {
 		plan.Motive = states.Always // only pip can tell, by trying

@@ -21,7 +21,9 @@ func isHashed(password string) bool {
 	return strings.HasPrefix(password, scramPrefix) || strings.HasPrefix(password, "md5") && len(password) == len("md5")+2*md5.Size
 }
 
-func md5Verifier(role, password string) string { return fmt.Sprintf("md5%x", md5.Sum([]byte(password+role))) }
+func md5Verifier(role, password string) string {
+	return fmt.Sprintf("md5%x", md5.Sum([]byte(password+role)))
+}
 
 // scramVerifier is what PostgreSQL stores for a password (RFC 5802).
 func scramVerifier(password string, salt []byte, iterations int) (string, error) {
