@@ -85,8 +85,7 @@ func holdsLoosely(text, chunk string) bool {
 	if len(words) == 0 {
 		return slices.ContainsFunc(strings.Split(text, "\n"), isBlank)
 	}
-	rest := strings.TrimPrefix(text, "\ufeff")
-	for rest != "" {
+	for rest := text; rest != ""; {
 		if rest = trimSpaceLeft(rest); startsLoosely(rest, words) {
 			return true
 		}
@@ -155,13 +154,13 @@ func (p *prepended) Plan(ctx context.Context, env *states.Env) (states.Plan, err
 
 func (p *prepended) lacking(text string, chunks []string) []string {
 	lines := linesLacking(chunks, func(chunk string) bool { return !p.Header && holdsLoosely(text, chunk) })
-	if present := splitLines(strings.TrimPrefix(text, "\ufeff")); p.Header && slices.Equal(present[:min(len(present), len(lines))], lines) {
+	if present := splitLines(text); p.Header && slices.Equal(present[:min(len(present), len(lines))], lines) {
 		return nil
 	}
 	return lines
 }
 
 func (*prepended) add(text string, lines []string) (updated, diff, verb string) {
-	updated = prefixed(kit.Join(lines), text)
+	updated = kit.Join(lines) + text
 	return updated, diffText(text, updated), "Prepended"
 }

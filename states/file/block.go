@@ -66,6 +66,7 @@ func (b *block) Plan(ctx context.Context, env *states.Env) (states.Plan, error) 
 	if err != nil {
 		return states.Plan{}, fmt.Errorf("Encountered error managing block: %w", err)
 	}
+	doc.backupKeepsOwner = true
 	plan := b.planText(doc, text, "Changes would be made", b.Backup)
 	plan.Content = content
 	return plan, nil
@@ -106,7 +107,7 @@ func (b *block) insert(text, marked, eol string) (string, error) {
 	anchor := cmp.Or(b.InsertBeforeMatch, b.InsertAfterMatch)
 	switch {
 	case b.PrependIfNotFound:
-		return prefixed(marked, text), nil
+		return marked + text, nil
 	case b.AppendIfNotFound:
 		return terminated(text, eol) + marked, nil
 	case anchor == "":

@@ -105,19 +105,20 @@ func findStrays(env *states.Env, root string, keep keepSet, exclude patterns) (s
 	if err := keep.addRequired(env, root); err != nil || keep[root] {
 		return s, err
 	}
+	doomed := map[string]bool{}
 	err := walk(env.Host, root, func(found entry, _ int) error {
 		if whole, kept := keep[found.path]; whole {
 			return fs.SkipDir
 		} else if kept {
 			return nil
 		}
-		if len(s.tops) == 0 || !within(found.path, s.tops[len(s.tops)-1]) {
+		if !doomed[filepath.Dir(found.path)] {
 			if spared, err := exclude.match(strings.TrimPrefix(found.path, root+"/")); spared || err != nil {
 				return err
 			}
 			s.tops = append(s.tops, found.path)
 		}
-		s.all = append(s.all, found.path)
+		s.all, doomed[found.path] = append(s.all, found.path), true
 		return nil
 	})
 	return s, err

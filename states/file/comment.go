@@ -33,7 +33,7 @@ func (c *commenting) parts() (flags, body string) {
 // has reports whether the file holds a match of the expression after prefix.
 func (c *commenting) has(doc *document, prefix, body string) (bool, error) {
 	flags, _ := c.parts()
-	return search(doc.text, flags+prefix+body, regex.Multiline)
+	return search(strings.ReplaceAll(doc.text, "\r\n", "\n"), flags+prefix+body, regex.Multiline)
 }
 
 // rewriteLines passes the lines that start with prefix and the expression through change.
@@ -45,7 +45,7 @@ func (c *commenting) rewriteLines(doc *document, prefix string, change func(line
 	}
 	var text strings.Builder
 	for line := range strings.Lines(doc.text) {
-		match, err := pattern.Match(line)
+		match, err := pattern.Match(strings.Replace(line, "\r\n", "\n", 1))
 		if err != nil {
 			return "", err
 		}
@@ -58,6 +58,7 @@ func (c *commenting) rewriteLines(doc *document, prefix string, change func(line
 }
 
 func (c *commenting) plan(doc *document, text, done string) states.Plan {
+	doc.backupKeepsOwner = true
 	plan := doc.edit("File "+doc.path+" is set to be updated", done, kit.Texts("diff", diffText(doc.text, text)), doc.rewrite(text, c.Backup))
 	plan.Changes = kit.Texts(doc.path, "updated")
 	return plan

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"strings"
 
@@ -23,7 +22,7 @@ type directory struct {
 	Mode           *host.Mode `arg:"mode" doc:"Stands in for dir_mode."`
 	FileMode       *host.Mode `arg:"file_mode" doc:"The permissions of files, if recurse lists mode. By default, dir_mode."`
 	Recurse        recursion  `arg:"recurse" doc:"What to set below the folder too: any of user, group and mode, narrowed by ignore_files or ignore_dirs. silent shortens the changes."`
-	MaxDepth       *int       `arg:"max_depth" doc:"How many levels of subfolders recurse reaches."`
+	MaxDepth       *int       `arg:"max_depth" doc:"How many levels of subfolders recurse changes. As in Salt, it reaches files at any depth."`
 	ChildrenOnly   bool       `arg:"children_only" doc:"Leave the owner and mode of the folder itself alone."`
 	FollowSymlinks bool       `arg:"follow_symlinks" doc:"Set the owner and mode of what symlinks lead to, not of the links."`
 	Clean          bool       `arg:"clean" doc:"Delete everything in the folder but what the file states that this one requires manage."`
@@ -135,12 +134,9 @@ func (d *directory) compareBelow(machine *host.Reader, root string, want metadat
 	forFolders := d.Recurse.limit(want)
 	forFiles := d.Recurse.limit(want.withMode(cmp.Or(d.FileMode, want.Mode)))
 	err := walk(machine, root, func(found entry, depth int) error {
-		if found.IsDir() && d.MaxDepth != nil && depth >= *d.MaxDepth {
-			return fs.SkipDir
-		}
 		wanted, ignored := &forFiles, d.Recurse.ignoreFiles
 		if found.IsDir() {
-			wanted, ignored = &forFolders, d.Recurse.ignoreDirs
+			wanted, ignored = &forFolders, d.Recurse.ignoreDirs || d.MaxDepth != nil && depth >= *d.MaxDepth
 		}
 		if changes := wanted.differences(found.info(d.FollowSymlinks)); changes != nil && !ignored {
 			repairs = append(repairs, repair{found, wanted.Attrs, changes})
@@ -154,6 +150,9 @@ func (d *directory) planRepairs(root string, want metadata, repairs []repair, st
 	changes := value.NewDict(len(repairs) + len(strays.all))
 	for _, r := range repairs {
 		changes.Set(r.path, r.changes)
+	}
+	if own := changes.Delete(root); own != nil {
+		changes.Set(root, own) // Salt lists it after what it holds
 	}
 	for _, path := range strays.all {
 		changes.Set(path, kit.Texts("removed", "Removed due to clean"))
@@ -235,13 +234,13 @@ func (d *directory) planNew(machine *host.Reader, found entry, want metadata) (s
 		return states.Plan{}, fmt.Errorf("Specified location %s exists and is a %s", found.path, strings.ToLower(obstacle))
 	}
 	plan.Do = func(_ context.Context, w *host.Writer) (states.Outcome, error) {
-		err := inOrder(want.unknown,
-			func() error { return makeWay(w) },
-			func() error {
-				return d.ensureParent(w, found.path, want.Attrs, "No directory to create "+found.path+" in")
-			},
-			func() error { return w.Mkdir(found.path, want.Attrs) })
-		return outcome("", made, err)
+		if err := inOrder(want.unknown, func() error { return makeWay(w) }); err != nil {
+			return states.Outcome{}, err
+		}
+		if err := d.ensureParent(w, found.path, want.Attrs, "No directory to create "+found.path+" in"); err != nil {
+			return states.Outcome{Changes: made}, err // Salt reports what it set out to do
+		}
+		return outcome("", made, w.Mkdir(found.path, want.Attrs))
 	}
 	return plan, nil
 }

@@ -21,7 +21,10 @@ const noChanges = "No changes needed to be made"
 // document is a text file to edit. An absent one has no text.
 type document struct {
 	entry
-	text string
+	// mark is a byte order mark, which text leaves out and which stays first.
+	mark, text string
+	// backupKeepsOwner is true for the states whose backups do in Salt.
+	backupKeepsOwner bool
 }
 
 // read returns the file, which may be absent.
@@ -34,7 +37,9 @@ func (t *target) read(machine *host.Reader) (*document, error) {
 		return nil, fmt.Errorf("%s is larger than %d MB, the most that brine edits", found.path, kit.MaxFileSize>>20)
 	}
 	raw, err := machine.ReadFile(found.path)
-	doc := &document{found, string(raw)}
+	whole := string(raw)
+	text := strings.TrimPrefix(whole, "\ufeff")
+	doc := &document{entry: found, mark: whole[:len(whole)-len(text)], text: text}
 	if err == nil && !isText(doc.text) {
 		err = fmt.Errorf("Cannot perform string replacements on a binary file: %s", found.path)
 	}
@@ -78,16 +83,24 @@ func defaultBackup() backup { return backup{".bak"} }
 func (d *document) rewrite(text string, backup suffix) kit.Action {
 	return func(ctx context.Context, w *host.Writer) error {
 		if backup != "" && d.Exists() {
-			path, err := w.Resolve(d.path)
-			if err == nil {
-				err = w.ReplaceFile(path+string(backup), strings.NewReader(d.text), attrsOf(d.Info))
-			}
-			if err != nil {
+			if err := d.backUp(w, backup); err != nil {
 				return err
 			}
 		}
-		return save(ctx, w, &d.entry, source.Literal(text), host.Attrs{})
+		return save(ctx, w, &d.entry, source.Literal(d.mark+text), host.Attrs{})
 	}
+}
+
+func (d *document) backUp(w *host.Writer, backup suffix) error {
+	path, err := w.Resolve(d.path)
+	if err != nil {
+		return err
+	}
+	attrs := attrsOf(d.Info)
+	if !d.backupKeepsOwner {
+		attrs = self(w.Reader).withMode(new(d.Mode & 0o777)).Attrs // setuid would now mean brine's user
+	}
+	return w.ReplaceFile(path+string(backup), strings.NewReader(d.mark+d.text), attrs)
 }
 
 // edit is the plan of a change to the file, which both the preview and the action report.

@@ -38,6 +38,10 @@ func wholeStates() []states.Definition {
 			Unsupported: []string{"selinux"}, Ignored: append([]string{"keep_source", "env", "makedirs"}, windows...),
 		},
 		{
+			Name: "file.serialize", Doc: "Writes data to a file as YAML, JSON or another format.",
+			New: func() states.State { return newSerialized() }, Ignored: []string{"env"},
+		},
+		{
 			Name: "file.symlink", Doc: "Makes a symbolic link.",
 			New: func() states.State { return &symlink{} }, Ignored: append([]string{"follow_symlinks"}, windows...),
 		},

@@ -119,9 +119,7 @@ func (k *keyValue) update(text string, settings []*setting) keyEdit {
 	}
 	var edit keyEdit
 	var updated strings.Builder
-	body := strings.TrimPrefix(text, "\ufeff")
-	updated.WriteString(text[:len(text)-len(body)])
-	for line := range strings.Lines(body) {
+	for line := range strings.Lines(text) {
 		bare := trimSpaceLeft(line)
 		if k.Uncomment != nil {
 			bare = strings.TrimLeft(line, *k.Uncomment)
@@ -186,7 +184,7 @@ func (k *keyValue) add(edit *keyEdit, settings []*setting, isNew bool) {
 	default:
 		slices.Reverse(lines) // Salt puts each in front of the last
 		slices.Reverse(diff)
-		edit.text = prefixed(kit.Join(lines), edit.text)
+		edit.text = kit.Join(lines) + edit.text
 		edit.diff = slices.Concat([]string{"  <SOF>\n"}, diff, edit.diff)
 	}
 }

@@ -106,8 +106,7 @@ type lineEdit struct {
 }
 
 func (l *line) apply(text string) (string, error) {
-	body := strings.TrimPrefix(text, "\ufeff")
-	e := &lineEdit{line: l, lines: slices.Collect(strings.Lines(body)), eol: eolOf(body)}
+	e := &lineEdit{line: l, lines: slices.Collect(strings.Lines(text)), eol: eolOf(text)}
 	if l.Content != nil {
 		e.content = *l.Content
 	}
@@ -120,7 +119,7 @@ func (l *line) apply(text string) (string, error) {
 	default:
 		err = e.insertAtAnchor()
 	}
-	return text[:len(text)-len(body)] + strings.Join(e.lines, ""), err
+	return strings.Join(e.lines, ""), err
 }
 
 // matcher returns a test for lines that match expression, or hold it as plain text.

@@ -126,30 +126,53 @@ func (p parents) ensureParent(w *host.Writer, path string, attrs host.Attrs, com
 	return nil
 }
 
-// walk visits what is below root in order of name, each folder before its
-// content, and enters no symlink. Entries of root have depth 0. visit returns
-// fs.SkipDir to stay out of a folder.
+// walk visits what is below root, and enters no symlink. As in Salt, a folder's
+// files come first, then its folders, and then what those hold. Entries of root
+// have depth 0. visit returns fs.SkipDir to stay out of a folder.
 func walk(machine *host.Reader, root string, visit func(found entry, depth int) error) error {
 	return walkFrom(machine, root, 0, visit)
 }
 
 func walkFrom(machine *host.Reader, folder string, depth int, visit func(entry, int) error) error {
-	children, err := machine.ReadDir(folder)
+	files, folders, err := children(machine, folder)
+	if err != nil {
+		return err
+	}
+	var below []string
+	for _, found := range append(files, folders...) {
+		switch err := visit(found, depth); {
+		case errors.Is(err, fs.SkipDir):
+		case err != nil:
+			return err
+		case found.own.IsDir():
+			below = append(below, found.path)
+		}
+	}
+	for _, path := range below {
+		if err := walkFrom(machine, path, depth+1, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// children lists a folder by name. folders includes the links to folders.
+func children(machine *host.Reader, folder string) (files, folders []entry, err error) {
+	listed, err := machine.ReadDir(folder)
 	if host.IsAbsent(err) {
-		return nil
+		return nil, nil, nil
 	}
-	for i := 0; i < len(children) && err == nil; i++ {
-		var found entry
-		if found, err = look(machine, filepath.Join(folder, children[i].Name())); !found.own.Exists() {
-			continue
-		}
-		if err = visit(found, depth); errors.Is(err, fs.SkipDir) {
-			err = nil
-		} else if err == nil && found.own.IsDir() {
-			err = walkFrom(machine, found.path, depth+1, visit)
+	for _, child := range listed {
+		switch found, err := look(machine, filepath.Join(folder, child.Name())); {
+		case err != nil:
+			return nil, nil, err
+		case found.IsDir():
+			folders = append(folders, found)
+		case found.own.Exists():
+			files = append(files, found)
 		}
 	}
-	return err
+	return files, folders, err
 }
 
 // within reports whether the clean path is folder or lies below it.

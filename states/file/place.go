@@ -79,14 +79,17 @@ func (p *placement) place(ctx context.Context, env *states.Env, found *entry, co
 	if content == nil {
 		return plan, nil
 	}
-	var err error
-	if plan.Content, err = content.ID(ctx); p.Mode.keep && content.Mode != nil {
+	id, err := content.ID(ctx)
+	if err != nil {
+		return states.Plan{}, err
+	}
+	if plan.Content = id; p.Mode.keep && content.Mode != nil {
 		plan.Content += content.Mode.String()
 	}
 	if !i.stale {
 		content.Close()
 	}
-	return plan, err
+	return plan, nil
 }
 
 // onlyMetadata reports whether Salt words the result as that of a state which looks at no content.
@@ -224,6 +227,9 @@ func (i *installation) write(ctx context.Context, w *host.Writer) error {
 	defer content.Close()
 	// The hash and check_cmd come first, so that a refusal leaves not even a folder.
 	if _, err := content.Size(ctx); err != nil {
+		if wrong, ok := errors.AsType[*source.Mismatch](err); ok && !i.found.Exists() {
+			wrong.URL = i.found.path // Salt's choice for a new file
+		}
 		return err
 	}
 	if err := i.check(ctx, w, content); err != nil {

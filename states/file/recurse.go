@@ -74,6 +74,7 @@ func (l *layout) keepIn(keep keepSet) {
 	}
 	for _, each := range slices.Concat(l.files, l.links) {
 		keep.add(each.path)
+		keep[each.path] = true
 	}
 }
 

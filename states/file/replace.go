@@ -107,11 +107,11 @@ func (s *substitution) apply(text string) (string, error) {
 // addLine adds line, unless an earlier run did.
 func (s *substitution) addLine(text, line string) (string, error) {
 	flags := regex.Flags(s.Flags)&regex.IgnoreCase | regex.Multiline
-	if present, err := search(text, "^(?:\ufeff)?"+regex.Escape(line)+`\r?$`, flags); present || err != nil {
+	if present, err := search(text, "^"+regex.Escape(line)+`\r?$`, flags); present || err != nil {
 		return text, err
 	}
 	if s.PrependIfNotFound {
-		return prefixed(line+"\n", text), nil
+		return line + "\n" + text, nil
 	}
 	return terminated(text, "\n") + line + "\n", nil
 }

@@ -53,12 +53,6 @@ func terminated(text, eol string) string {
 	return text + eol
 }
 
-// prefixed puts lines at the top of text, where a byte order mark stays first.
-func prefixed(lines, text string) string {
-	rest := strings.TrimPrefix(text, "\ufeff")
-	return text[:len(text)-len(rest)] + lines + rest
-}
-
 // widen turns each byte into the character of its number, so that a pattern can
 // pass over a file in any encoding and lose nothing. narrow undoes it.
 func widen(raw string) string {

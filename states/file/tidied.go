@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 	"path/filepath"
 	"slices"
@@ -94,15 +93,7 @@ func (t *tidying) collect(folder entry) (holdsUndue bool, err error) {
 		return false, nil
 	}
 	t.entered[identity] = true
-	var files, folders []entry
-	err = walk(t.machine, folder.path, func(found entry, _ int) error {
-		if found.IsDir() {
-			folders = append(folders, found)
-		} else {
-			files = append(files, found)
-		}
-		return fs.SkipDir
-	})
+	files, folders, err := children(t.machine, folder.path)
 	spared := map[string]bool{}
 	for i, found := range folders {
 		if err == nil && (t.Followlinks || found.own.IsDir()) {

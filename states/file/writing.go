@@ -106,7 +106,7 @@ func writingFunctions() []states.Function {
 		states.Func("file.set_mode", "Sets a file's mode, and returns it.", setModeArgs{}, setMode),
 		writeLines("file.write", "Gives a file these lines and no others.", "Wrote", nil),
 		writeLines("file.append", "Adds lines at the end of a file.", "Wrote", func(old, lines string) string { return terminated(old, "\n") + lines }),
-		writeLines("file.prepend", "Adds lines at the start of a file.", "Prepended", func(old, lines string) string { return prefixed(lines, old) }),
+		writeLines("file.prepend", "Adds lines at the start of a file.", "Prepended", func(old, lines string) string { return lines + old }),
 		states.Func("file.replace", "Replaces the matches of a regular expression in a file, and returns the diff.",
 			replaceArgs{substitution: defaultSubstitution()}, replaceIn),
 	}

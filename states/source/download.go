@@ -88,7 +88,7 @@ func (d *download) request(ctx context.Context, method string) (io.ReadCloser, e
 	response, err := d.send(ctx, method)
 	if err == nil {
 		if body.content = response.Body; response.StatusCode != http.StatusOK {
-			err = fmt.Errorf("HTTP %d: %s", response.StatusCode, http.StatusText(response.StatusCode))
+			err = fmt.Errorf("Error: HTTP %s reading %s", strings.Replace(response.Status, " ", ": ", 1), response.Request.URL.Path)
 		}
 	}
 	if err != nil {
@@ -113,7 +113,7 @@ func (d *download) failed(err error) error {
 	if quoting, ok := errors.AsType[*url.Error](err); ok {
 		err = quoting.Err
 	}
-	return fmt.Errorf("Failed to download %s: %w", Redact(d.url), err)
+	return fmt.Errorf("Failed to cache %s: %w", Redact(d.url), err)
 }
 
 type watchedBody struct {

@@ -1,0 +1,70 @@
+package file
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/brine/brine/states/rig"
+)
+
+const describeVault = `find /vault -printf '%p %u:%g %m %T@ %s\n' | sort`
+
+func TestPlantedSymlinksReachNothing(t *testing.T) {
+	m := rig.Bare(t)
+	m.Write("salt/tree/folder/secret", "from the repository\n")
+	m.Sh(`mkdir -p /vault/sub; echo a=1 | tee /vault/secret > /vault/sub/secret; chmod 600 /vault/secret`)
+	before := m.Sh(describeVault)
+	for _, state := range []string{
+		"file.directory: [name: /home/d, user: daemon, mode: 777, recurse: [user, mode]]",
+		"file.directory: [name: /home/d, user: daemon, mode: 777, recurse: [user, mode], follow_symlinks: true]",
+		"file.directory: [name: /home/d/folder, user: daemon, recurse: [user], follow_symlinks: true]",
+		"file.directory: [name: /home/d, clean: true]",
+		"file.directory: [name: /home/d/folder, clean: true]",
+		"file.directory: [name: /home/d/folder/new]",
+		"file.absent: [name: /home/d]",
+		"file.absent: [name: /home/d/folder/]",
+		"file.absent: [name: /home/d/folder/sub]",
+		"file.tidied: [name: /home/d, followlinks: true, rmdirs: true]",
+		"file.recurse: [name: /home/d, source: salt://tree, user: daemon, clean: true]",
+		"file.managed: [name: /home/d/file, contents: x]",
+		"file.managed: [name: /home/d/file, user: daemon, mode: 666]",
+		"file.managed: [name: /home/d/dangling, contents: x]",
+		"file.managed: [name: /home/d/copy, source: /home/d/file]",
+		"file.copy: [name: /home/d/copy, source: /home/d/file, user: daemon]",
+		"file.copy: [name: /home/d/folder, source: /etc/hostname, subdir: true]",
+		"file.hardlink: [name: /home/d/copy, target: /home/d/folder/secret]",
+		"file.rename: [name: /home/d/copy, source: /home/d/folder/secret]",
+		"file.touch: [name: /home/d/file]",
+		"file.append: [name: /home/d/file, text: x]",
+		"file.replace: [name: /home/d/own, pattern: b, repl: c]",
+	} {
+		m.Sh(`rm -rf /home/d; mkdir /home/d; cd /home/d; echo b > own
+			ln -s /vault folder; ln -s /vault/secret file; ln -s /vault/secret own.bak; ln -s /vault/new dangling; chown -hR daemon .`)
+		m.Write("salt/x.sls", "x: {"+state+"}\n")
+		result := m.Call("state.apply", "x")
+		if len(result.States()) != 1 {
+			t.Fatalf("%s did not run: %v", state, result)
+		}
+		if after := m.Sh(describeVault); after != before {
+			t.Fatalf("%s changed the vault:\n%s", state, after)
+		}
+		if strings.Contains(result.Stdout, "a=1") || m.Run("test", "-e", "/home/d/copy").Code == 0 {
+			t.Errorf("%s leaked the secret", state)
+		}
+	}
+}
+
+func TestSpecialFilesAreNotReplaced(t *testing.T) {
+	m := rig.Bare(t)
+	m.Sh("mkfifo pipe; ln -s pipe link; echo old > mounted; touch point; mount --bind mounted point")
+	m.Write("salt/x.sls", `
+/tmp/w/link: {file.managed: [contents: x]}
+/tmp/w/pipe: {file.append: [text: x]}
+/tmp/w/point: {file.managed: [contents: new]}
+`)
+	results := m.Apply("x")
+	if got := results[0].Status() + " " + results[1].Status() + " " + results[2].Status(); got != "failed failed changed" {
+		t.Errorf("got %s: %v", got, results)
+	}
+	m.Sh("test -p pipe; grep -qx new mounted")
+}
