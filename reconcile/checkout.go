@@ -12,6 +12,7 @@ import (
 	"github.com/brine/brine/reconcile/journal"
 	"github.com/brine/brine/reconcile/report"
 	"github.com/brine/brine/render"
+	"github.com/brine/brine/render/functions"
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/catalog"
 	"github.com/brine/brine/states/host"
@@ -151,7 +152,7 @@ func (r *remote) checkout(ctx context.Context, fixed []report.Revision, machine 
 	}
 	c.renderer = render.New(render.Config{
 		Tree: tree, ID: n.ID, Grains: facts, Test: preview, Log: n.Log,
-		Functions: catalog.Registry().Bind(machine),
+		Functions: slices.Concat(functions.All(), catalog.Registry().Bind(machine)),
 	})
 	return c, nil
 }
