@@ -28,15 +28,21 @@ type Auth struct {
 	CAFile string
 }
 
+// ReadToken returns the token in a file, without the space around it.
+func ReadToken(file string) (string, error) {
+	raw, err := os.ReadFile(file)
+	token := strings.TrimSpace(string(withoutBOM(raw)))
+	if err == nil && token == "" {
+		err = fmt.Errorf("%s is empty", file)
+	}
+	return token, err
+}
+
 // basic returns the HTTP credentials. Most hosts ignore the name beside a token.
 func (a Auth) basic() (*githttp.BasicAuth, error) {
-	raw, err := os.ReadFile(a.TokenFile)
+	token, err := ReadToken(a.TokenFile)
 	if err != nil {
 		return nil, fmt.Errorf("auth.token_file: %w", err)
-	}
-	token := strings.TrimSpace(string(withoutBOM(raw)))
-	if token == "" {
-		return nil, fmt.Errorf("auth.token_file: %s is empty", a.TokenFile)
 	}
 	return &githttp.BasicAuth{Username: cmp.Or(a.Username, "git"), Password: token}, nil
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	_ "embed"
-	"fmt"
 	"html/template"
 	"net/http"
 	"slices"
@@ -19,10 +18,7 @@ import (
 var pageSource string
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"short": func(commit string) string { return fmt.Sprintf("%.12s", commit) },
-		"clock": func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
-	}).Parse(pageSource))
+	return template.Must(template.New("page").Funcs(template.FuncMap{"short": report.Short, "clock": report.When}).Parse(pageSource))
 })
 
 // page is all that the template can show. It holds no name, comment, change or
@@ -51,9 +47,8 @@ type stateTable struct {
 }
 
 type stateRow struct {
-	ID, Function, File string
-	Line               int
-	Status             report.Status
+	ID, Function, Place string
+	Status              report.Status
 }
 
 type runRow struct {
@@ -61,7 +56,7 @@ type runRow struct {
 	Started                  time.Time
 	Took                     time.Duration
 	Outcome                  report.Outcome
-	Commits                  []string
+	Commit                   string
 	Changed, Pending, Failed int
 }
 
@@ -90,14 +85,10 @@ func pageOf(node *report.Node, now time.Time) page {
 		}
 	}
 	for _, run := range node.Recent {
-		row := runRow{
-			Number: run.Number, Started: run.Started, Took: run.Finished.Sub(run.Started).Round(time.Millisecond), Outcome: run.Outcome,
+		p.Recent = append(p.Recent, runRow{
+			Number: run.Number, Started: run.Started, Took: run.Took(), Outcome: run.Outcome, Commit: run.Commit(),
 			Changed: run.Counts[report.StateChanged], Pending: run.Counts[report.StatePending], Failed: run.Counts[report.StateFailed],
-		}
-		for _, revision := range run.Applied {
-			row.Commits = append(row.Commits, revision.Commit)
-		}
-		p.Recent = append(p.Recent, row)
+		})
 	}
 	return p
 }
@@ -113,7 +104,7 @@ func tableOf(title string, run *report.Run, wanted func(report.State) bool) stat
 		case len(table.Rows) == maxStateSeries:
 			table.Omitted++
 		default:
-			table.Rows = append(table.Rows, stateRow{s.ID, s.Function, s.File, s.Line, s.Status})
+			table.Rows = append(table.Rows, stateRow{s.ID, s.Function, s.Place(), s.Status})
 		}
 	}
 	return table

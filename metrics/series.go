@@ -19,6 +19,8 @@ const (
 	// maxStateSeries bounds each of the series that name a state.
 	maxStateSeries = 100
 	maxLabelLength = 200
+	// baseEnvironment is the home of a node whose top file chooses its environments.
+	baseEnvironment = "base"
 )
 
 // collector turns one reading of a node into series.
@@ -43,11 +45,12 @@ func (c collector) identity(out sink, last *report.Run) {
 	out.info("node_info", "The node's id and brine's version.",
 		[]string{"node", "version"}, [][]string{{c.node.ID, c.node.Version}})
 	var commits [][]string
-	environments := [][]string{{cmp.Or(c.node.Environment, "base")}}
+	home := cmp.Or(c.node.Environment, baseEnvironment)
+	environments := [][]string{{home}}
 	for role, revisions := range map[string][]report.Revision{"fetched": last.Fetched, "applied": last.Applied} {
 		for _, r := range revisions {
 			commits = append(commits, []string{r.Environment, r.Branch, r.Commit, role})
-			if c.node.Environment == "" {
+			if home == baseEnvironment {
 				environments = append(environments, []string{r.Environment})
 			}
 		}

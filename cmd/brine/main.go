@@ -75,6 +75,7 @@ func rootCommand() *cobra.Command {
 		unpinCommand(),
 		restoreCommand(),
 		orphansCommand(),
+		fleetCommand(),
 		demoCommand(),
 		versionCommand(),
 	)

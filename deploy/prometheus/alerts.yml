@@ -92,6 +92,7 @@ groups:
           group by (job, instance, environment) (
             (
               brine_commit_info{role="applied"}
+                and on (job, instance, environment) brine_commit_info{role="fetched"}
                 unless on (job, instance, environment, commit) brine_commit_info{role="fetched"}
               or
               brine_commit_info{role="applied"}

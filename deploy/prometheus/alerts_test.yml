@@ -160,7 +160,6 @@ tests:
       - {series: 'brine_commit_info{job="brine", instance="b", environment="prod", branch="prod", commit="new", role="fetched"}', values: 1x70}
       - {series: 'brine_stage_failing{job="brine", instance="b", stage="fetch"}', values: 0x70}
       - {series: 'brine_commit_info{job="brine", instance="c", environment="prod", branch="prod", commit="old", role="applied"}', values: 1x70}
-      - {series: 'brine_commit_info{job="brine", instance="c", environment="prod", branch="prod", commit="old", role="fetched"}', values: 1x70}
       - {series: 'brine_stage_failing{job="brine", instance="c", stage="fetch"}', values: 1x70}
       - {series: 'brine_commit_info{job="brine", instance="d", environment="prod", branch="prod", commit="old", role="applied"}', values: 1x70}
       - {series: 'brine_commit_info{job="brine", instance="d", environment="prod", branch="prod", commit="new", role="fetched"}', values: 1x70}
@@ -190,7 +189,6 @@ tests:
     input_series:
       - {series: 'brine_node_info{job="brine", instance="a", node="web-a"}', values: 1x70}
       - {series: 'brine_commit_info{job="brine", instance="a", environment="prod", branch="prod", commit="old", role="applied"}', values: 1x70}
-      - {series: 'brine_commit_info{job="brine", instance="a", environment="prod", branch="prod", commit="old", role="fetched"}', values: 1x70}
       - {series: 'brine_stage_failing{job="brine", instance="a", stage="fetch"}', values: 1x70}
     alert_rule_test:
       - {alertname: BrineNodeBehind, eval_time: 65m, exp_alerts: []}
