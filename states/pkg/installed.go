@@ -84,6 +84,11 @@ func (p *installed) Plan(ctx context.Context, env *states.Env) (states.Plan, err
 	return in.plan(ctx)
 }
 
+// React looks again, for a listener.
+func (p *installed) React(ctx context.Context, env *states.Env) (states.Plan, error) {
+	return p.Plan(ctx, env)
+}
+
 func (in *installation) examine(ctx context.Context, wanted spec) error {
 	current := in.db.installed[wanted.name]
 	if wanted.detail == newest {

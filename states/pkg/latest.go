@@ -60,6 +60,11 @@ func (p *latest) Plan(ctx context.Context, env *states.Env) (states.Plan, error)
 	return kit.Settled("Package %s is already up-to-date", current[0]), nil
 }
 
+// React looks again, for a listener.
+func (p *latest) React(ctx context.Context, env *states.Env) (states.Plan, error) {
+	return p.Plan(ctx, env)
+}
+
 // unchecked is the error of a failed refresh, which an earlier state may mend.
 func unchecked(name string, err error) error {
 	return kit.Missing(states.KindPackage, name, "An error was encountered while checking the newest available version of package(s): %v", err)

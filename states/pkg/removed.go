@@ -62,6 +62,11 @@ func (p *removed) Plan(ctx context.Context, env *states.Env) (states.Plan, error
 	return p.plan(s, db, due, absent), nil
 }
 
+// React looks again, for a listener.
+func (p *removed) React(ctx context.Context, env *states.Env) (states.Plan, error) {
+	return p.Plan(ctx, env)
+}
+
 func (p *removed) plan(s system, db *database, due packages, absent []string) states.Plan {
 	done, list := p.verb()+"d", strings.Join(due.names(), ", ")
 	plan := states.Plan{Preview: fmt.Sprintf("The following packages will be %s: %s.", done, list), Changes: value.NewDict(len(due))}

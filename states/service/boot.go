@@ -29,6 +29,10 @@ func (s *atBoot) Plan(ctx context.Context, env *states.Env) (states.Plan, error)
 	return planBoot(system, s.Name, s.enable, now), nil
 }
 
+func (s *atBoot) React(context.Context, *states.Env) (states.Plan, error) {
+	return states.Plan{}, errors.New("Unable to trigger watch for service." + either(s.enable, "enabled", "disabled"))
+}
+
 const asDesired = "in the desired state"
 
 func planBoot(system initSystem, name string, enable bool, now status) states.Plan {

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"errors"
 
 	"github.com/brine/brine/render/regex"
 	"github.com/brine/brine/render/value"
@@ -97,9 +96,6 @@ func command(name, doc, order string) states.Function {
 		system, _, err := a.look(ctx, c, "")
 		if err == nil {
 			err = system.control(ctx, c.Host, order, a.Name, a.NoBlock)
-		}
-		if errors.Is(err, errRefused) {
-			return value.Bool(false), nil
 		}
 		return value.Bool(true), err
 	})
