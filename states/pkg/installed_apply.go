@@ -10,6 +10,7 @@ import (
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/host"
+	"github.com/brine/brine/states/kit"
 )
 
 func (in *installation) apply(ctx context.Context, w *host.Writer) (states.Outcome, error) {
@@ -34,15 +35,16 @@ func (in *installation) apply(ctx context.Context, w *host.Writer) (states.Outco
 	if len(in.Sources) > 0 {
 		slices.Sort(done)
 	}
-	var holdComments []string
+	var holds holdChange
 	if in.Hold != nil && len(failed) == 0 {
-		if holdComments, err = in.applyHolds(ctx, w, changes); err != nil {
+		if holds, err = in.applyHolds(ctx, w, changes); err != nil {
 			return states.Outcome{Changes: changes}, err
 		}
 	}
+	aboutHolds, changed := holds.comments(true), len(holds.due)
 	comment := strings.Join(slices.Concat(
 		sentence("The following packages failed to install/update: ", failed),
-		installedSummary(done), keptSummary(in.kept), holdComments, reinstalled), "\n")
+		installedSummary(done), aboutHolds[:changed], keptSummary(in.kept), aboutHolds[changed:], reinstalled), "\n")
 	if len(failed) > 0 {
 		return states.Outcome{Changes: changes}, errors.New(comment)
 	}
@@ -50,23 +52,25 @@ func (in *installation) apply(ctx context.Context, w *host.Writer) (states.Outco
 }
 
 // applyHolds holds or frees the packages, and adds that to their changes.
-func (in *installation) applyHolds(ctx context.Context, w *host.Writer, changes *value.Dict) ([]string, error) {
-	holds, err := in.compareHolds(ctx, slices.Concat(in.due, in.kept).names(), *in.Hold)
+func (in *installation) applyHolds(ctx context.Context, w *host.Writer, changes *value.Dict) (holdChange, error) {
+	holds, err := in.compareHolds(ctx, in.wanted().names(), *in.Hold)
 	if err == nil {
 		err = holds.apply(ctx, w, in.locking)
 	}
 	if err != nil {
-		return nil, err
+		return holds, err
 	}
 	for name, change := range holds.changes().All() {
-		merged := change.(*value.Dict)
-		versions, _ := changes.GetKey(name).(*value.Dict)
-		for side, version := range versions.All() {
-			merged.SetKey(side, value.Str(strings.TrimSpace(value.String(version)+"\n"+value.String(merged.GetKey(side)))))
+		merged := kit.Child(changes, value.String(name))
+		if merged.Len() == 0 {
+			merged.Set("new", value.Str(""))
 		}
-		changes.SetKey(name, merged)
+		for side, version := range merged.All() {
+			hold := value.String(change.(*value.Dict).GetKey(side))
+			merged.SetKey(side, value.Str(strings.TrimSpace(value.String(version)+"\n"+hold)))
+		}
 	}
-	return holds.comments(true), nil
+	return holds, nil
 }
 
 // Salt gives a count in place of a list past this many characters, or packages.

@@ -63,10 +63,12 @@ b: pkg.installed
 	wantStatuses(t, m.Apply("x"), "changed changed changed")
 }
 
+// slowScript keeps dpkg at work, with its lock, until the test releases it.
+const slowScript = "#!/bin/sh\ntouch /tmp/w/locked\nuntil [ -e /tmp/w/release ]; do sleep .05; done\n"
+
 func TestLockIsAwaitedAndItsHolderNamed(t *testing.T) {
 	m := aptMachine(t, "a=1 b=1")
-	// A real dpkg, which keeps its lock for as long as the package's script runs.
-	m.Write("payload/slow/DEBIAN/postinst", "#!/bin/sh\ntouch /tmp/w/locked\nuntil [ -e /tmp/w/release ]; do sleep .05; done\n")
+	m.Write("payload/slow/DEBIAN/postinst", slowScript)
 	m.Sh(`chmod 755 /srv/payload/slow/DEBIAN/postinst; apt-repo /srv/apt slow=1; apt-get update
 		dpkg -i /srv/apt/slow_1.deb &
 		until [ -e locked ]; do sleep .05; done`)
@@ -81,6 +83,22 @@ func TestLockIsAwaitedAndItsHolderNamed(t *testing.T) {
 	m.Write("salt/x.sls", "a: pkg.installed\n")
 	m.Sh("(sleep .5; touch release) &")
 	wantStatuses(t, m.Apply("x"), "changed")
+}
+
+func TestStoppingBrinesUnitLetsAnInstallFinish(t *testing.T) {
+	t.Parallel()
+	m := rig.Systemd(t)
+	m.Write("/etc/apt/sources.list", "deb [trusted=yes] file:/srv/apt ./\n")
+	m.Write("payload/slow/DEBIAN/postinst", slowScript)
+	m.Write("salt/x.sls", "slow: pkg.installed\n")
+	m.Sh(`chmod 755 /srv/payload/slow/DEBIAN/postinst; apt-repo /srv/apt slow=1
+		systemd-run --unit=agent brine call -c /etc/salt --local state.apply x
+		until [ -e locked ]; do sleep .05; done
+		(until systemctl status agent | grep -q stop-sigterm; do sleep .05; done; touch release) &
+		systemctl stop agent`)
+	if status := m.Sh("dpkg-query -W -f '${Status}' slow"); status != "install ok installed" {
+		t.Errorf("the package is left as %q", status)
+	}
 }
 
 func TestHalfConfiguredPackageIsNotInstalled(t *testing.T) {
