@@ -109,7 +109,8 @@ func (c *contractCase) prove(t *testing.T, m *rig.Machine) {
 
 	planned = slices.DeleteFunc(planned, func(state rig.State) bool { return slices.Contains(c.probes, state.ID) })
 	applied := c.run(t, m)
-	if want, got := withStatus(planned, "pending"), withStatus(applied, "changed"); !slices.Equal(got, want) {
+	// A state that touches nothing, such as environ.setenv, shows as changed even in a plan.
+	if want, got := withStatus(planned, "pending", "changed"), withStatus(applied, "changed"); !slices.Equal(got, want) {
 		t.Errorf("planned to change %q\nbut changed %q", want, got)
 	}
 	if result := m.Run("sh", "-exc", check); result.Code != 0 {
@@ -149,10 +150,10 @@ func (c *contractCase) run(t *testing.T, m *rig.Machine, args ...string) []rig.S
 	return ran
 }
 
-func withStatus(ran []rig.State, status string) []string {
+func withStatus(ran []rig.State, statuses ...string) []string {
 	var keys []string
 	for _, state := range ran {
-		if state.Status() == status {
+		if slices.Contains(statuses, state.Status()) {
 			keys = append(keys, state.Key)
 		}
 	}
