@@ -11,6 +11,7 @@ import (
 	"github.com/brine/brine/reconcile/journal"
 	"github.com/brine/brine/reconcile/report"
 	"github.com/brine/brine/reconcile/supervise"
+	"github.com/brine/brine/render/yaml"
 	"github.com/brine/brine/states"
 )
 
@@ -52,6 +53,7 @@ func (n *Node) Run(ctx context.Context, options Options) (report.Run, error) {
 	}
 	defer unlock()
 	defer n.source.Close()
+	defer yaml.Forget()
 	status, err := n.status()
 	if err != nil {
 		return report.Run{}, err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/brine/brine/reconcile/schedule"
 	"github.com/brine/brine/render/data"
+	"github.com/brine/brine/render/grains"
 	"github.com/brine/brine/render/value"
 )
 
@@ -119,8 +120,8 @@ func (c *Config) Timetable(id string) (schedule.Schedule, error) {
 
 // StaticGrains reads the grains that override the detected ones. The last wins.
 func (c *Config) StaticGrains() ([]*value.Dict, error) {
-	salt, saltErr := readMapping("/etc/salt/grains")
-	own, ownErr := readMapping("/etc/brine/grains")
+	salt, saltErr := grains.ReadFile("/etc/salt/grains")
+	own, ownErr := grains.ReadFile("/etc/brine/grains")
 	layers := []*value.Dict{salt, own}
 	if c.Grains != nil {
 		// Templates can change what they are given, and the config outlives a run.
