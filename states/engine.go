@@ -171,10 +171,13 @@ func (r *run) converge(result *Result, found verdict) {
 	result.Triggered, result.Reaction = found.watched || found.gated, found.gated
 	try := attempt{preview: r.Preview || result.Held}
 	r.retry(result, try)
-	if found.watched && !result.Changed() && !result.Guarded && result.Node.State != nil && result.Status != Pending {
-		result.Reaction = true
+	if found.watched && !result.Changed() && !result.Guarded && result.Node.State != nil {
+		own := *result
+		result.Reaction = result.Reaction || own.Status != Pending
 		try.react, try.triggers, try.unguarded = true, found.triggers, true
-		r.retry(result, try)
+		if r.retry(result, try); own.Status == Pending && result.Status == Succeeded {
+			*result = own
+		}
 	}
 }
 

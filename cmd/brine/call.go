@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,22 +55,22 @@ or a Salt config folder (-c) name. It records nothing.`,
 		if err := printer.open(command.OutOrStdout()); err != nil {
 			return err
 		}
-		return call(command.Context(), &from, &printer, words[0], given)
+		session, err := from.open(command.Context())
+		if err != nil {
+			return err
+		}
+		err = session.call(command.Context(), &printer, words[0], given)
+		return cmp.Or(session.close(command.Context()), err)
 	}
 	return command
 }
 
-func call(ctx context.Context, from *callSource, printer *callPrinter, name string, given value.Args) error {
+func (s *callSession) call(ctx context.Context, printer *callPrinter, name string, given value.Args) error {
 	unmask := value.Truthy(given.Keywords.Delete("unmask"))
-	session, err := from.open(ctx)
-	if err != nil {
-		return err
-	}
-	defer session.close()
 	if function, ok := stateFunctions()[name]; ok {
-		return session.callState(ctx, printer, function, given)
+		return s.callState(ctx, printer, function, given)
 	}
-	renderer := render.New(session.config)
+	renderer := render.New(s.config)
 	if !renderer.HasFunction(name) {
 		return fmt.Errorf("'%s' is not available; 'brine call sys.list_functions' lists what is", name)
 	}
@@ -86,10 +87,7 @@ func call(ctx context.Context, from *callSource, printer *callPrinter, name stri
 	if !unmask && (name == "pillar.items" || name == "pillar.data" || name == "pillar.raw") {
 		answer = maskStrings(answer)
 	}
-	if err := printer.value(answer); err != nil {
-		return err
-	}
-	return session.machine.Close()
+	return printer.value(answer)
 }
 
 // maskStrings hides every string of a whole pillar, since any of them may be a password.

@@ -9,8 +9,10 @@ import (
 	"os"
 	"slices"
 
+	"github.com/brine/brine/reconcile"
 	"github.com/brine/brine/reconcile/config"
 	"github.com/brine/brine/render"
+	"github.com/brine/brine/render/functions"
 	"github.com/brine/brine/render/grains"
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
@@ -30,52 +32,85 @@ type callSession struct {
 	config  render.Config
 	machine *host.Writer
 	held    func(*states.Node) bool
-	close   func()
+	unlock  func()
 }
 
 func (s *callSource) open(ctx context.Context) (*callSession, error) {
-	node, err := s.node.Load()
+	settings, settingsErr := s.node.Load()
+	log, logErr := s.logger()
+	if err := cmp.Or(settingsErr, logErr); err != nil {
+		return nil, err
+	}
+	version, _ := buildVersion()
+	node, err := reconcile.Open(settings, version, log)
 	if err != nil {
 		return nil, err
 	}
-	session := &callSession{machine: host.New(nil), close: func() {}}
-	if s.saltFolder == "" && s.fileRoots == nil && s.pillarRoots == nil {
-		err = errors.ErrUnsupported
+	session := &callSession{machine: host.New(nil), unlock: func() {}}
+	fromFolders := s.saltFolder != "" || s.fileRoots != nil || s.pillarRoots != nil
+	if !fromFolders || settings.Repo != "" {
+		if err := session.join(ctx, node); err != nil {
+			return nil, err
+		}
+	}
+	if fromFolders {
+		session.config, err = s.openFolders(node, session.machine)
+	} else if renderer, renderErr := node.Renderer(ctx, session.machine, false); renderErr != nil {
+		err = exitError{exitBadCommit, renderErr}
 	} else {
-		session.config, err = s.openFolders(&node)
+		session.config = renderer.Config()
 	}
 	if err != nil {
+		session.unlock()
 		return nil, err
 	}
-	session.config.Functions = slices.Concat(catalog.Registry().Bind(session.machine))
-	session.config.Log, err = s.logger()
-	return session, err
+	return session, nil
 }
 
-func (s *callSource) openFolders(node *config.Config) (render.Config, error) {
+// join makes the call one of the node's runs: it takes the lock, and honours pauses.
+func (s *callSession) join(ctx context.Context, node *reconcile.Node) (err error) {
+	if err := node.Prepare(); err != nil {
+		return err
+	}
+	if s.unlock, err = node.Lock(ctx, "brine call"); err != nil {
+		return err
+	}
+	if s.held, err = node.Held(); err != nil {
+		s.unlock()
+	}
+	return err
+}
+
+// close makes the changes durable, and only then lets a restart of brine itself happen.
+func (s *callSession) close(ctx context.Context) error {
+	err := s.machine.Close()
+	s.unlock()
+	if err = errors.Join(err, s.machine.RunDeferred(context.WithoutCancel(ctx))); err != nil {
+		return exitError{exitFault, err}
+	}
+	return nil
+}
+
+func (s *callSource) openFolders(node *reconcile.Node, machine *host.Writer) (render.Config, error) {
+	c := render.Config{ID: node.ID, Log: node.Log, Functions: slices.Concat(functions.All(), catalog.Registry().Bind(machine))}
 	minion := &config.Minion{Options: value.NewDict(0)}
 	var err error
-	if s.saltFolder != "" {
-		if minion, err = config.ReadMinion(s.saltFolder); err != nil {
-			return render.Config{}, err
-		}
+	if s.saltFolder == "" {
+		c.Grains, err = node.Grains()
+	} else if minion, err = config.ReadMinion(s.saltFolder); err == nil {
+		c.ID, c.Test = cmp.Or(node.Config.ID, minion.ID, node.ID), value.Truthy(minion.Options.Get("test"))
+		c.Grains = grains.Detect(c.ID, minion.Grains...)
+	}
+	if err != nil {
+		return c, err
 	}
 	fileRoots, fileErr := chooseRoots(minion, "file_roots", "/srv/salt", s.fileRoots)
 	pillarRoots, pillarErr := chooseRoots(minion, "pillar_roots", "/srv/pillar", s.pillarRoots)
 	if err := cmp.Or(fileErr, pillarErr); err != nil {
-		return render.Config{}, err
+		return c, err
 	}
-	tree, err := render.OpenFolders(fileRoots, pillarRoots, minion.Options)
-	if err != nil {
-		return render.Config{}, err
-	}
-	id := cmp.Or(minion.ID, node.ID)
-	if id == "" {
-		id, err = os.Hostname()
-	}
-	return render.Config{
-		Tree: tree, ID: id, Grains: grains.Detect(id, append(minion.Grains, node.Grains)...), Test: value.Truthy(minion.Options.Get("test")),
-	}, err
+	c.Tree, err = render.OpenFolders(fileRoots, pillarRoots, minion.Options)
+	return c, err
 }
 
 // chooseRoots prefers the folders of a flag to those of the Salt config.

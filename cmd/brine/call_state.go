@@ -126,7 +126,7 @@ func (s *callSession) callState(ctx context.Context, printer *callPrinter, f sta
 	}
 	engine := states.Engine{Host: s.machine, Render: c.renderer, Preview: settings.Test, Held: s.held}
 	results := engine.RunOnly(ctx, graph, chosen)
-	if err := errors.Join(s.machine.Close(), printer.results(results)); err != nil {
+	if err := printer.results(results); err != nil {
 		return exitError{exitFault, err}
 	}
 	if ctx.Err() != nil {

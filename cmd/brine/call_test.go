@@ -143,7 +143,7 @@ func TestCallExitCodes(t *testing.T) {
 }
 
 func TestCallPrintsSaltsBlocks(t *testing.T) {
-	tree := newPlainTree(t, map[string]string{"salt/main.sls": `greet: {cmd.run: [name: printf 'hi\033[2J']}`})
+	tree := newPlainTree(t, map[string]string{"salt/main.sls": "greet:\n  cmd.run:\n    - name: printf 'hi\\033[2J'"})
 	got := regexp.MustCompile(`[\d:]+\.\d+|(?m)^ +\d\d+$`).ReplaceAllString(tree.call(0, "state.apply", "main"), "N")
 	want := `local: ---------- ID: greet Function: cmd.run Name: printf 'hi\033[2J' Result: True Comment: Command "printf 'hi\033[2J'" run ` +
 		"Started: N Duration: N ms Changes: ---------- pid: N retcode: 0 stderr: stdout: hi\ufffd[2J " +

@@ -8,7 +8,8 @@
 //	More  []value.Value `arg:"*"`                                // *args
 //	Extra *value.Dict   `arg:"**"`                               // **kwargs
 //
-// Embedded structs add their fields. Positional arguments fill fields in order.
+// Embedded structs add their fields. Positional arguments fill fields in order,
+// up to a `*` field.
 // What the struct holds beforehand is the default, and None leaves it in place,
 // except in a bool (false) or a value.Value (None).
 //
@@ -50,6 +51,8 @@ type layout struct {
 	fields           []*field
 	byName           map[string]*field
 	variadic, kwargs []int
+	// positional counts the fields that can be given by position: those before a `*` field.
+	positional int
 }
 
 var layouts sync.Map // reflect.Type to *layout
@@ -72,7 +75,9 @@ func layoutOf(t reflect.Type) *layout {
 			param := &field{index: f.Index, Param: Param{
 				Name: names[0], Aliases: names[1:], Type: typeName(f.Type), Doc: f.Tag.Get("doc"), Required: required,
 			}}
-			l.fields = append(l.fields, param)
+			if l.fields = append(l.fields, param); l.variadic == nil {
+				l.positional++
+			}
 			for _, name := range names {
 				l.byName[name] = param
 			}
@@ -98,12 +103,14 @@ func DecodeBeside(target any, given value.Args, reserved func(string) bool) (unk
 	object := reflect.ValueOf(target).Elem()
 	l := layoutOf(object.Type())
 	positional := given.Positional
-	if len(positional) > len(l.fields) {
+	if len(positional) > l.positional {
 		if l.variadic == nil {
-			return nil, fmt.Errorf("takes at most %d positional arguments but %d were given", len(l.fields), len(positional))
+			return nil, fmt.Errorf("takes at most %d positional arguments but %d were given", l.positional, len(positional))
 		}
-		object.FieldByIndex(l.variadic).Set(reflect.ValueOf(positional[len(l.fields):]))
-		positional = positional[:len(l.fields)]
+		if err := assign(object.FieldByIndex(l.variadic), value.NewList(positional[l.positional:]...)); err != nil {
+			return nil, err
+		}
+		positional = positional[:l.positional]
 	}
 	for i, v := range positional {
 		if err := l.fields[i].store(object, v); err != nil {

@@ -67,7 +67,7 @@ type survey struct {
 
 func (s *extracted) survey(machine *host.Reader, members []member) (survey, error) {
 	var found survey
-	topFolders, seen := 0, map[string]bool{}
+	topFolders, seen, links := 0, map[string]bool{}, map[string]bool{}
 	for _, m := range members {
 		place, err := s.Options.place(s.Format, m.Name)
 		if err != nil {
@@ -80,6 +80,14 @@ func (s *extracted) survey(machine *host.Reader, members []member) (survey, erro
 		}
 		if place == "" {
 			continue
+		}
+		for above := path.Dir(place); len(links) > 0 && above != "."; above = path.Dir(above) {
+			if links[above] {
+				return found, fmt.Errorf("the member %q lies behind a symlink, which could lead out of the target folder", m.Name)
+			}
+		}
+		if m.Kind == symlink {
+			links[place] = true
 		}
 		top, _, nested := strings.Cut(place, "/")
 		if nested || m.Kind == folder {

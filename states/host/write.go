@@ -1,7 +1,6 @@
 package host
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/rand"
 	"errors"
@@ -159,7 +158,7 @@ func copyXattrs(from, to int) error {
 	if size, err = unix.Flistxattr(from, names); err != nil {
 		return err
 	}
-	for name := range strings.SplitSeq(string(bytes.TrimRight(names[:size], "\x00")), "\x00") {
+	for name := range strings.FieldsFuncSeq(string(names[:size]), func(c rune) bool { return c == 0 }) {
 		if name == "security.ima" || name == "security.evm" {
 			continue // they vouch for the old content
 		}

@@ -31,6 +31,8 @@ func Module() states.Module {
 		},
 		{Name: "test.show_notification", Doc: "Shows a message.", New: func() states.State { return &notification{} }},
 		{Name: "test.check_pillar", Doc: "Fails unless pillar keys exist, with the right types.", Strict: true, New: func() states.State { return &checkPillar{} }},
+	}, Functions: []states.Function{
+		states.Func("test.provider", "Names the Salt module that would serve a family of functions here.", providerCall{}, provider),
 	}}
 }
 
