@@ -2,7 +2,9 @@ package jinja
 
 import (
 	"cmp"
+	"slices"
 
+	"github.com/brine/brine/render/args"
 	"github.com/brine/brine/render/jinja/internal/builtins"
 	"github.com/brine/brine/render/jinja/internal/py"
 	"github.com/brine/brine/render/jinja/internal/syntax"
@@ -87,11 +89,11 @@ func (a *arguments) call(f *frame, callee value.Value) value.Value {
 }
 
 func (c *compiler) call(n *syntax.Call) expression {
-	args := c.arguments(n.Args)
+	given := c.arguments(n.Args)
 	method, ok := n.Of.(*syntax.Attr)
 	if !ok {
 		callee := c.expression(n.Of)
-		return func(f *frame) value.Value { return args.call(f, callee(f)) }
+		return func(f *frame) value.Value { return given.call(f, callee(f)) }
 	}
 	of, attr := c.lookedInto(method.Of), newAttribute(method.Name)
 	return func(f *frame) value.Value {
@@ -101,9 +103,9 @@ func (c *compiler) call(n *syntax.Call) expression {
 			kind = (*value.Dict)(nil)
 		}
 		if builtin := attr.methods.For(kind); builtin != nil {
-			return args.apply(f, builtin, subject)
+			return given.apply(f, builtin, subject)
 		}
-		return args.call(f, attr.of(f.run, subject))
+		return given.call(f, attr.of(f.run, subject))
 	}
 }
 
@@ -121,17 +123,26 @@ func (r *run) call(callee value.Value, a value.Args) value.Value {
 }
 
 func (c *compiler) filter(n *syntax.Filter) expression {
-	kind, find := "filter", builtins.Filter
+	find := builtins.Filter
 	if n.IsTest {
-		kind, find = "test", builtins.Test
+		find = builtins.Test
 	}
-	of, args, builtin := c.expression(n.Of), c.arguments(n.Args), find(n.Name)
+	of, given, builtin := c.expression(n.Of), c.arguments(n.Args), find(n.Name)
 	if builtin != nil {
-		return func(f *frame) value.Value { return args.apply(f, builtin, of(f)) }
+		return func(f *frame) value.Value { return given.apply(f, builtin, of(f)) }
 	}
-	unknown := py.Errorf("No %s named '%s'", kind, n.Name)
-	if !c.conditional {
-		c.fail(cmp.Or(n.Line, c.line), "%v", unknown)
+	if !c.conditional && c.fault == nil {
+		c.fail(cmp.Or(n.Line, c.line), "%v", unknownFilter(n))
 	}
-	return func(*frame) value.Value { panic(unknown) }
+	return func(*frame) value.Value { panic(unknownFilter(n)) }
+}
+
+func unknownFilter(n *syntax.Filter) *py.Error {
+	if n.IsTest {
+		return py.Errorf("No test named '%s'", n.Name)
+	}
+	if near, ok := args.Closest(n.Name, slices.Sorted(builtins.FilterNames()), 1); ok {
+		return py.Errorf("No filter named '%s': did you mean '%s'?", n.Name, near)
+	}
+	return py.Errorf("No filter named '%s'", n.Name)
 }

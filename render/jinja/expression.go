@@ -99,7 +99,7 @@ func narrow(v, key value.Value) value.Value {
 		return v
 	}
 	name, ok := value.AsString(key)
-	if !ok {
+	if !ok || py.MethodsNamed(name).For((*value.Dict)(nil)) != nil {
 		return lazy.All()
 	}
 	d := &value.Dict{}
@@ -118,9 +118,6 @@ type attribute struct {
 func newAttribute(name string) attribute { return attribute{value.Str(name), py.MethodsNamed(name)} }
 
 func (a attribute) of(r *run, v value.Value) value.Value {
-	if a.methods.For((*value.Dict)(nil)) != nil {
-		v = whole(v)
-	}
 	return r.Attr(narrow(v, a.name), a.name, a.methods)
 }
 

@@ -87,18 +87,20 @@ type loop struct {
 }
 
 func (l *loop) run() flow {
-	code, f := l.code, l.frame
+	code, f, completed := l.code, l.frame, false
 	for item := l.next(); item != nil; item = l.next() {
 		l.index++
 		l.previous, l.current = l.current, item
 		clear(code.scope.in(f))
 		f.line, f.slots[code.slot] = code.line, l
 		code.assign(f, item)
-		if code.body(f) == leaveLoop {
+		ended := code.body(f)
+		if ended == leaveLoop {
 			break
 		}
+		completed = completed || ended == onward
 	}
-	if l.index < 0 && code.otherwise != nil {
+	if !completed && code.otherwise != nil { // as in Jinja, a pass that jumps out does not count
 		return code.otherwise(f)
 	}
 	return onward

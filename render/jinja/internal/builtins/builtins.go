@@ -3,6 +3,8 @@
 package builtins
 
 import (
+	"iter"
+	"maps"
 	"sync"
 
 	"github.com/brine/brine/render/jinja/internal/py"
@@ -29,6 +31,9 @@ var loaded = sync.OnceValue(func() *library {
 
 // Filter returns the filter of that name, or nil.
 func Filter(name string) *py.Builtin { return loaded().filters[name] }
+
+// FilterNames yields the name of every filter.
+func FilterNames() iter.Seq[string] { return maps.Keys(loaded().filters) }
 
 // Test returns the test of that name, or nil.
 func Test(name string) *py.Builtin { return loaded().tests[name] }

@@ -53,7 +53,7 @@ func addConversions(t py.Table) {
 func isCollection(v value.Value) bool { return !isString(v) && py.Iterable(v) }
 
 func isMutable(v value.Value) bool {
-	return is[*value.List](v) || is[*value.Dict](v) || is[*value.Set](v) || is[*py.View](v)
+	return is[*value.List](v) || is[*value.Dict](v) || is[*value.Set](v) || is[*py.View](v) && !strings.HasSuffix(v.Type(), "values")
 }
 
 func asSequence(v value.Value) value.Value {

@@ -2,6 +2,7 @@ package builtins
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/brine/brine/render/jinja/internal/py"
 	"github.com/brine/brine/render/value"
@@ -27,6 +28,7 @@ func globals() map[string]value.Value {
 	})
 	t.Add("cycler", "first *", func(c py.Call) value.Value { return &cycler{items: slices.Clone(c.Args)} })
 	t.Add("joiner", "sep?", joiner)
+	t.Add("lipsum", "n? html? min? max?", loremIpsum)
 	t.Add("ifelse", "* **", ifElse)
 	t.Add("raise", "msg", func(c py.Call) value.Value { panic(py.Errorf("%s", c.String(c.Args[0]))) })
 
@@ -58,6 +60,18 @@ func ifElse(c py.Call) value.Value {
 		}
 	}
 	return rest[0]
+}
+
+// loremIpsum gives the same paragraphs each time, where Jinja's random ones would be endless drift.
+func loremIpsum(c py.Call) value.Value {
+	count, length := max(0, c.Int(0, 5)), max(1, c.Int(2, 20))
+	py.CheckItems(py.Times(max(1, count), length))
+	words := strings.Fields("lorem ipsum dolor sit amet consectetur adipiscing elit")
+	paragraph := py.Capitalize(strings.Join(slices.Repeat(words, length/len(words)+1)[:length], " ")) + "."
+	if c.Flag(1, true) {
+		return value.Markup(strings.Join(slices.Repeat([]string{"<p>" + paragraph + "</p>"}, count), "\n"))
+	}
+	return value.Str(strings.Join(slices.Repeat([]string{paragraph}, count), "\n\n"))
 }
 
 func closure(name string, run func() value.Value) value.Value {

@@ -9,20 +9,20 @@ import (
 
 // addSets adds Salt's set filters. They give a list, unless no operand is a list, dict or set.
 func addSets(t py.Table) {
-	operation := func(name string, combine func(c py.Call, a, b []value.Value) []value.Value) {
+	operation := func(name string, combine func(c py.Call, a, b value.Value) []value.Value) {
 		t.Add(name, "lst2", func(c py.Call) value.Value {
-			return distinct(c, combine(c, c.Items(c.Self), c.Items(c.Args[0])), isMutable(c.Self) || isMutable(c.Args[0]))
+			return distinct(c, combine(c, rereadable(c, c.Self), rereadable(c, c.Args[0])), isMutable(c.Self) || isMutable(c.Args[0]))
 		})
 	}
 	t.Add("unique", "", func(c py.Call) value.Value { return distinct(c, c.Items(c.Self), isMutable(c.Self)) })
-	operation("union", func(_ py.Call, a, b []value.Value) []value.Value { return slices.Concat(a, b) })
-	operation("intersect", func(c py.Call, a, b []value.Value) []value.Value { return keepItems(a, bagOf(c, b).has) })
+	operation("union", func(c py.Call, a, b value.Value) []value.Value { return slices.Concat(c.Items(a), c.Items(b)) })
+	operation("intersect", func(c py.Call, a, b value.Value) []value.Value { return keepItems(c.Items(a), memberOf(c, b)) })
 	operation("difference", without)
-	operation("symmetric_difference", func(c py.Call, a, b []value.Value) []value.Value {
+	operation("symmetric_difference", func(c py.Call, a, b value.Value) []value.Value {
 		return append(without(c, a, b), without(c, b, a)...)
 	})
 	t.Add("compare_lists", "new", func(c py.Call) value.Value {
-		before, after, changes := c.Items(c.Self), c.Items(c.Args[0]), &value.Dict{}
+		before, after, changes := rereadable(c, c.Self), rereadable(c, c.Args[0]), &value.Dict{}
 		if added := without(c, after, before); added != nil {
 			changes.Set("new", value.NewList(added...))
 		}
@@ -40,12 +40,23 @@ type bag struct {
 	others []value.Value
 }
 
-func bagOf(c py.Call, items []value.Value) *bag {
+// memberOf is Python's `in`, without a scan for each question.
+func memberOf(c py.Call, container value.Value) func(value.Value) bool {
+	if isString(container) {
+		return func(item value.Value) bool { return c.Contains(container, item) }
+	}
 	b := &bag{Runtime: c.Runtime}
-	for _, item := range items {
+	for _, item := range c.Items(container) {
 		b.add(item)
 	}
-	return b
+	return b.has
+}
+
+func rereadable(c py.Call, v value.Value) value.Value {
+	if is[*py.Iterator](v) {
+		return value.NewList(c.Items(v)...)
+	}
+	return v
 }
 
 func (b *bag) add(v value.Value) {
@@ -63,16 +74,16 @@ func (b *bag) has(v value.Value) bool {
 	return b.Index(b.others, v) >= 0
 }
 
-func without(c py.Call, items, unwanted []value.Value) []value.Value {
-	b := bagOf(c, unwanted)
-	return keepItems(items, func(item value.Value) bool { return !b.has(item) })
+func without(c py.Call, items, unwanted value.Value) []value.Value {
+	isUnwanted := memberOf(c, unwanted)
+	return keepItems(c.Items(items), func(item value.Value) bool { return !isUnwanted(item) })
 }
 
 func distinct(c py.Call, items []value.Value, asList bool) value.Value {
 	if !asList {
 		return c.NewSet(items)
 	}
-	seen := bagOf(c, nil)
+	seen := &bag{Runtime: c.Runtime}
 	return value.NewList(keepItems(items, func(item value.Value) bool {
 		if seen.has(item) {
 			return false

@@ -129,7 +129,16 @@ func dictMethods() Table {
 		entry := c.popEntry(d, c.Flag(0, true))
 		return value.NewTuple(entry.Key, entry.Value)
 	})
-	add("fromkeys", "iterable value?", func(c Call, _ *value.Dict) value.Value {
+	add("move_to_end", "key last?", func(c Call, d *value.Dict) value.Value {
+		moved := value.DictOf(value.Entry{Key: c.Args[0], Value: mustFind(d, c.Key(c.Args[0]))})
+		if d.DeleteKey(c.Args[0]); !c.Flag(1, true) {
+			moved.Update(d)
+			d.Clear()
+		}
+		d.Update(moved)
+		return value.None
+	})
+	t.Add("fromkeys", "iterable value?", func(c Call) value.Value {
 		d := &value.Dict{}
 		for _, key := range c.Items(c.Args[0]) {
 			d.SetKey(c.Key(key), c.Or(1, value.None))

@@ -16,6 +16,7 @@ const (
 	ofList
 	ofTuple
 	ofDict
+	ofDictClass
 	ofSet
 	ofInt
 	ofFloat
@@ -34,7 +35,7 @@ func (m *Methods) For(v value.Value) *Builtin {
 	if m == nil {
 		return nil
 	}
-	switch v.(type) {
+	switch v := v.(type) {
 	case *value.Dict:
 		return m[ofDict]
 	case value.Str:
@@ -51,6 +52,10 @@ func (m *Methods) For(v value.Value) *Builtin {
 		return m[ofSet]
 	case value.Int, value.BigInt, value.Bool:
 		return m[ofInt]
+	case Function:
+		if v.Name == "dict" {
+			return m[ofDictClass]
+		}
 	case value.Float:
 		return m[ofFloat]
 	}
@@ -62,10 +67,10 @@ func (m *Methods) For(v value.Value) *Builtin {
 func methodTable() map[string]*Methods {
 	methodsOnce.Do(func() {
 		methods = make(map[string]*Methods, 128)
-		str := strMethods()
+		str, dict := strMethods(), dictMethods()
 		for of, table := range [receivers]Table{
 			ofStr: str, ofMarkup: markupMethods(str), ofBytes: bytesMethods(str),
-			ofList: listMethods(), ofTuple: tupleMethods(), ofDict: dictMethods(), ofSet: setMethods(),
+			ofList: listMethods(), ofTuple: tupleMethods(), ofDict: dict, ofDictClass: {"fromkeys": dict["fromkeys"]}, ofSet: setMethods(),
 			ofInt: {"bit_length": Define("bit_length", "", func(c Call) value.Value { return value.Int(AsBig(c.Self).BitLen()) })},
 			ofFloat: {"is_integer": Define("is_integer", "", func(c Call) value.Value {
 				return value.Bool(math.Mod(ToFloat(c.Self), 1) == 0)

@@ -50,6 +50,7 @@ type lexer struct {
 	config   config.Config
 	stream   *tokens.Stream
 	tokens   []token
+	inRaw    bool
 	textEnd  int                 // where the last text ended
 	trimNext func(string) string // what the last tag takes from the text after it
 }
@@ -171,11 +172,11 @@ func (l *lexer) closingSign(end *tokens.Token, closing string) string {
 
 // dropRaw removes the tags around a raw block, whose inside is already text.
 func (l *lexer) dropRaw(first int, name string) {
-	if name != "raw" && name != "endraw" {
+	if name != "raw" && (name != "endraw" || !l.inRaw) {
 		return
 	}
-	l.tokens = l.tokens[:first]
-	if name == "raw" && l.trimNext != nil && l.trimNext(" ") != "" {
+	l.tokens, l.inRaw = l.tokens[:first], name == "raw"
+	if l.inRaw && l.trimNext != nil && l.trimNext(" ") != "" {
 		l.trimNext = nil // trim_blocks does not reach into a raw block
 	}
 }
