@@ -243,7 +243,9 @@ func (c *cycle) converge(ctx context.Context, chosen *checkout) (supervise.Resul
 	c.run.Seconds[report.Apply] += time.Since(started).Seconds()
 	c.run.Stopped = ctx.Err() != nil && results.Unreached > 0
 	// After a rollback, the failures that caused it still count.
-	results.Counts[report.StateFailed] += c.run.Counts[report.StateFailed]
+	if earlier := c.run.Counts[report.StateFailed]; earlier > 0 {
+		results.Counts[report.StateFailed] += earlier
+	}
 	c.run.Counts, c.run.States = results.Counts, append(c.run.States, results.States...)
 	if c.preview {
 		c.run.Audited, c.position.Audited = chosen.used, chosen.used

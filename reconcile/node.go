@@ -69,6 +69,9 @@ func (n *Node) policy() gitsource.Policy {
 
 // Lock takes the run lock for a command, such as "brine call", and logs who holds it if it must wait.
 func (n *Node) Lock(ctx context.Context, command string) (unlock func(), err error) {
+	if err := n.Folder.Create(); err != nil {
+		return nil, err
+	}
 	return n.Folder.Lock(ctx, command, func(holder string) {
 		n.Log.Warn("waiting for the run lock", "holder", holder)
 	})

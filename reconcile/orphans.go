@@ -104,9 +104,6 @@ func (n *Node) ForgetOrphans(ctx context.Context) error {
 }
 
 func (n *Node) editOrphans(ctx context.Context, edit func(*journal.Ledger) error) error {
-	if err := n.Folder.Create(); err != nil {
-		return err
-	}
 	unlock, err := n.Lock(ctx, "brine orphans")
 	if err != nil {
 		return err

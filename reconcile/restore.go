@@ -28,9 +28,6 @@ func (n *Node) Backups(path string) ([]journal.Backup, error) {
 // Restore puts a backup back, with its owner and mode. If brine did not write
 // what is there now, that is copied in its turn.
 func (n *Node) Restore(ctx context.Context, backup journal.Backup) error {
-	if err := n.Folder.Create(); err != nil {
-		return err
-	}
 	unlock, err := n.Lock(ctx, "brine restore")
 	if err != nil {
 		return err

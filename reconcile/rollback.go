@@ -44,7 +44,7 @@ func (c *cycle) failsTrial(results supervise.Results) (fails bool) {
 		trial.Failures = map[journal.Key]int{}
 	}
 	passed := results.Unreached == 0
-	for _, key := range results.Failed {
+	for key := range results.Failed {
 		if _, excused := slices.BinarySearch(trial.Excused, key); !excused {
 			trial.Failures[key]++
 			passed, fails = false, fails || trial.Failures[key] >= failuresToRollBack

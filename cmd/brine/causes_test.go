@@ -64,6 +64,17 @@ func TestDriftBesideACommit(t *testing.T) {
 	node.run(0, "a:drift b:drift")
 }
 
+func TestDriftInAFolderBesideACommitToIt(t *testing.T) {
+	repo, node := nodeWith(t, "tree:\n  file.recurse: [name: ROOT/tree, source: 'salt://tree']", gittest.Files{"salt/tree/a": "one", "salt/tree/b": "one"})
+	node.run(0, "tree:update")
+	repo.Commit("main", gittest.Files{"salt/tree/b": "two"})
+	node.run(0, "tree:update")
+	node.brine(1, "restore", node.path("tree/b")) // brine wrote it, so there is no copy
+	node.write("tree/a", "by hand")
+	repo.Commit("main", gittest.Files{"salt/tree/b": "three"})
+	node.run(0, "tree:drift")
+}
+
 func TestContentThatAStateDoesNotManageIsNoDrift(t *testing.T) {
 	const log = "log:\n  file.managed: [name: ROOT/log, replace: false, mode: 644]"
 	repo, node := nodeWith(t, log)

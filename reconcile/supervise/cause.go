@@ -6,6 +6,7 @@ import (
 
 	"github.com/brine/brine/reconcile/journal"
 	"github.com/brine/brine/reconcile/report"
+	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
 )
 
@@ -67,19 +68,29 @@ func (s *Supervisor) tampered(result *states.Result) bool {
 		return false
 	}
 	for path := range paths(result.Node) {
-		left := s.ledger.Files[path].Left
-		if !left.Exists() {
-			continue
+		if s.differs(path, result.Changes) {
+			return true
 		}
-		now, changes := journal.Sign(s.Machine.Reader, path), result.Changes.Has
-		if now.Content != left.Content && (changes("diff") || !now.IsRegular() || !left.IsRegular()) ||
-			now.Mode != left.Mode && changes("mode") ||
-			now.UID != left.UID && changes("user") ||
-			now.GID != left.GID && changes("group") {
+	}
+	// A state that fills a folder lists its changes under each file's path.
+	for path, changes := range result.Changes.All() {
+		if changes, nested := changes.(*value.Dict); nested && s.differs(value.String(path), changes) {
 			return true
 		}
 	}
 	return false
+}
+
+func (s *Supervisor) differs(path string, changes *value.Dict) bool {
+	left := s.ledger.Files[path].Left
+	if !left.Exists() {
+		return false
+	}
+	now := journal.Sign(s.Machine.Reader, path)
+	return now.Content != left.Content && (changes.Has("diff") || !now.IsRegular() || !left.IsRegular()) ||
+		now.Mode != left.Mode && changes.Has("mode") ||
+		now.UID != left.UID && changes.Has("user") ||
+		now.GID != left.GID && changes.Has("group")
 }
 
 // rewritesOwnWork reports whether the state changes a file that is just as brine wrote it.

@@ -64,9 +64,6 @@ func (s *Supervisor) abandon(entry *journal.Entry) {
 
 // remember notes what a result shows about the machine.
 func (s *Supervisor) remember(entry *journal.Entry, result *states.Result, status report.Status, enforced bool) {
-	if enforced {
-		update(s.ledger, &entry.Failing, failed(status))
-	}
 	_, began := s.pass.causes[result]
 	converged := status == report.StateOK || status == report.StateChanged
 	planned := !result.Skipped && !result.Guarded

@@ -63,7 +63,7 @@ type Results struct {
 	Counts map[report.Status]int
 	// States leaves out those that were already right.
 	States []report.State
-	Failed []journal.Key
+	Failed map[journal.Key]bool
 	// Unreached counts the states that a signal or failhard kept from running.
 	Unreached int
 }
@@ -117,7 +117,7 @@ func (s *Supervisor) Begin(graph *states.Graph, commit string, preview bool) {
 		causes:  map[*states.Result]report.Cause{},
 		touched: map[states.Resource]report.Cause{}, removed: map[states.Resource]report.Cause{},
 		ended:   make(map[*states.Node]report.Status, len(graph.Nodes)),
-		Results: Results{Counts: map[report.Status]int{}},
+		Results: Results{Counts: map[report.Status]int{}, Failed: map[journal.Key]bool{}},
 	}
 	s.debts.begin(graph, preview)
 }
@@ -179,9 +179,6 @@ func (s *Supervisor) Finished(result *states.Result) {
 	if status != report.StateOK {
 		s.pass.States = append(s.pass.States, s.describe(result, status, cause))
 	}
-	if status == report.StateFailed {
-		s.pass.Failed = append(s.pass.Failed, journal.KeyOf(result.Chunk))
-	}
 	s.progress(result)
 }
 
@@ -215,7 +212,7 @@ func failed(status report.Status) bool {
 // account enters a result in the records, and returns the cause of its change, if it has one.
 func (s *Supervisor) account(result *states.Result, status report.Status) report.Cause {
 	node := result.Node
-	_, entry := s.entry(node)
+	key, entry := s.entry(node)
 	cause, began := s.pass.causes[result]
 	if !began && (result.Acted || result.Changed()) {
 		cause = s.cause(result, entry)
@@ -234,6 +231,11 @@ func (s *Supervisor) account(result *states.Result, status report.Status) report
 	enforced := !s.pass.preview && !result.Held
 	if enforced {
 		s.debts.finished(result, status, s.pass.ended)
+		// A listener's failure counts as its state's, whose own result came earlier.
+		update(s.ledger, &entry.Failing, failed(status) || result.Listener && entry.Failing)
+	}
+	if status == report.StateFailed {
+		s.pass.Failed[key] = true
 	}
 	if !result.Listener {
 		s.pass.ended[node] = status
