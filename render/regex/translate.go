@@ -159,6 +159,8 @@ const (
 	digits      = "0123456789"
 	octalDigits = "01234567"
 	asciiWord   = "a-zA-Z0-9_"
+	// asciiBoundary is \b under re.ASCII.
+	asciiBoundary = "(?:(?<=[" + asciiWord + "])(?![" + asciiWord + "])|(?<![" + asciiWord + "])(?=[" + asciiWord + "]))"
 )
 
 func (t *translator) escape() error {
@@ -176,6 +178,10 @@ func (t *translator) escape() error {
 		}
 		t.emit(Escape(string(rune(code))))
 	case t.flags&ASCII != 0 && t.asciiClass(c):
+	case t.flags&ASCII != 0 && c == 'b' && !t.inClass:
+		t.emit(asciiBoundary)
+	case t.flags&ASCII != 0 && c == 'B':
+		t.emit("(?!" + asciiBoundary + ")")
 	case c == '_' || c >= utf8.RuneSelf:
 		t.emit(string(c))
 	case c == '-' && t.inClass:

@@ -20,6 +20,8 @@ func Serialize(format string, v value.Value, options *value.Dict) (string, error
 		return with(options, yamlOptions{SortKeys: true}, v, yamlOptions.write)
 	case "json":
 		return with(options, jsonOptions{}, v, jsonOptions.write)
+	case "python":
+		return with(options, struct{}{}, v, func(_ struct{}, v value.Value) (string, error) { return writePython(v) })
 	case "configparser":
 		return with(options, struct{}{}, v, func(_ struct{}, v value.Value) (string, error) { return writeINI(v) })
 	case "keyvalue":
@@ -44,7 +46,7 @@ func Deserialize(format, text string, options *value.Dict) (value.Value, error) 
 }
 
 func unknownFormat(format string) error {
-	return fmt.Errorf("the serializer '%s' is not available: use yaml, json, configparser or keyvalue", format)
+	return fmt.Errorf("the serializer '%s' is not available: use yaml, json, configparser, keyvalue or, for writing, python", format)
 }
 
 // with decodes options over their defaults, then converts input.
@@ -101,4 +103,14 @@ func (o jsonOptions) write(v value.Value) (string, error) {
 	}
 	text, err := json.Append(nil, v, dump)
 	return string(text), err
+}
+
+// writePython prints a Python literal of what JSON can hold of v.
+func writePython(v value.Value) (string, error) {
+	text, err := jsonOptions{}.write(v)
+	if err != nil {
+		return "", err
+	}
+	plain, err := json.Load(text)
+	return value.Pretty(plain), err
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/cmd"
 	"github.com/brine/brine/states/module"
+	"github.com/brine/brine/states/network"
 	"github.com/brine/brine/states/test"
 )
 
@@ -11,6 +12,7 @@ func core() []states.Module {
 	return []states.Module{
 		cmd.Module(),
 		module.Module(),
+		network.Module(),
 		test.Module(),
 	}
 }
