@@ -1,7 +1,9 @@
 package gitsource
 
 import (
+	"bytes"
 	"crypto/rand"
+	"encoding/hex"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -115,18 +117,30 @@ func TestSnapshotRepairsWithoutAFetch(t *testing.T) {
 
 func TestRotThatKeepsSizeAndTimeIsRepairedOnceRead(t *testing.T) {
 	repo, content := gittest.New(t), manyFiles(100)
-	commit := repo.Commit("main", content)
-	config := configFor(t, repo.ServeHTTP())
-	pull(t, open(t, config), "main")
-	pack := glob(config.Dir, packs)[0]
-	written := must(os.Stat(pack)).ModTime()
-	check(t, rewrite(packs, flip)(config.Dir))
-	check(t, os.Chtimes(pack, written, written))
+	commit, server := repo.Commit("main", content), repo.ServeHTTP()
+	lose := func(object string) func([]byte) []byte {
+		return func(index []byte) []byte {
+			hash := must(hex.DecodeString(repo.Git("rev-parse", object)))
+			index[bytes.Index(index, hash)+len(hash)-1]++
+			return index
+		}
+	}
+	for _, rot := range []struct {
+		pattern string
+		edit    func([]byte) []byte
+	}{{packs, flip}, {indexes, lose("main")}, {indexes, lose("main:d0")}, {indexes, lose("main:d0/f0")}} {
+		config := configFor(t, server)
+		pull(t, open(t, config), "main")
+		file := glob(config.Dir, rot.pattern)[0]
+		written := must(os.Stat(file)).ModTime()
+		check(t, rewrite(rot.pattern, rot.edit)(config.Dir))
+		check(t, os.Chtimes(file, written, written))
 
-	wantError(t, open(t, config).Check(t.Context(), commit), ErrDamaged, "")
-	s := open(t, config)
-	wantFiles(t, pull(t, s, "main"), content)
-	check(t, s.Check(t.Context(), commit))
+		wantError(t, open(t, config).Check(t.Context(), commit), nil, "")
+		s := open(t, config)
+		wantFiles(t, pull(t, s, "main"), content)
+		check(t, s.Check(t.Context(), commit))
+	}
 }
 
 func TestKeptCommitOutlivesItsBranchAndRebuilds(t *testing.T) {

@@ -202,7 +202,15 @@ func (s *Source) Snapshot(ctx context.Context, commit string) (*Snapshot, error)
 // prepare makes a commit whole. While the packs are as they were written that is
 // known from the manifest; otherwise every file is read.
 func (s *Source) prepare(ctx context.Context, commit plumbing.Hash) error {
-	if !s.cache.intact() {
+	intact := s.cache.intact()
+	if intact && slices.Contains(s.cache.Whole, commit.String()) {
+		if s.cache.objects.holds(commit) {
+			return nil
+		}
+		s.cache.objects.markDamaged()
+		intact = false
+	}
+	if !intact {
 		damage := s.readWhole(ctx, commit)
 		if damage == nil {
 			return nil
@@ -210,9 +218,6 @@ func (s *Source) prepare(ctx context.Context, commit plumbing.Hash) error {
 		if err := s.rebuild(ctx); err != nil {
 			return fmt.Errorf("commit %s is not whole in the cache (%w), and: %w", short(commit), damage, err)
 		}
-	}
-	if slices.Contains(s.cache.Whole, commit.String()) {
-		return nil
 	}
 	if err := s.complete(ctx, commit); err != nil {
 		return err

@@ -94,18 +94,21 @@ func (s *store) damaged() bool {
 	return err == nil
 }
 
-// fault explains a failed read, and marks the cache for rebuilding unless the
-// object was merely absent.
+func (s *store) markDamaged() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_ = os.WriteFile(filepath.Join(s.dir, damageMarker), nil, 0o600)
+}
+
+// fault explains a failed read, and marks the cache for rebuilding.
 func (s *store) fault(hash plumbing.Hash, err error) error {
 	if err == nil {
 		return nil
 	}
-	if s.foreign != nil || errors.Is(err, plumbing.ErrObjectNotFound) {
+	if s.foreign != nil {
 		return fmt.Errorf("reading object %s: %w", short(hash), err)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	_ = os.WriteFile(filepath.Join(s.dir, damageMarker), nil, 0o600)
+	s.markDamaged()
 	// The cause stays text: a caller must not take it for io.EOF or fs.ErrNotExist.
 	return fmt.Errorf("%w: object %s: %s", ErrDamaged, short(hash), err.Error())
 }
@@ -117,17 +120,21 @@ func (s *store) has(hash plumbing.Hash) bool {
 // holds reports whether a commit is here with its files, not only as history.
 func (s *store) holds(hash plumbing.Hash) bool {
 	commit, err := s.commit(hash)
-	if err == nil {
-		_, err = s.tree(commit.TreeHash)
-	}
-	return err == nil
+	return err == nil && s.with(func(st *filesystem.Storage) error {
+		_, err := st.EncodedObject(plumbing.TreeObject, commit.TreeHash)
+		return err
+	}) == nil
 }
 
+// commit reads a commit. Unlike a missing file or folder, a missing commit is not damage.
 func (s *store) commit(hash plumbing.Hash) (commit *object.Commit, err error) {
 	err = s.with(func(st *filesystem.Storage) (err error) {
 		commit, err = object.GetCommit(st, hash)
 		return err
 	})
+	if errors.Is(err, plumbing.ErrObjectNotFound) {
+		return nil, fmt.Errorf("commit %s: %w", short(hash), err)
+	}
 	return commit, s.fault(hash, err)
 }
 

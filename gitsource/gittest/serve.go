@@ -110,7 +110,10 @@ func (r *Repo) ServeSSH() *Server {
 	t.Helper()
 	account, err := user.Current()
 	if err != nil {
-		t.Fatal(err)
+		t.Skipf("sshd needs an account to log in to: %v", err)
+	}
+	if entry := Run(t, "", "getent", "passwd", account.Uid); strings.HasSuffix(entry, "/nologin") || strings.HasSuffix(entry, "/false") {
+		t.Skip("sshd needs an account with a shell")
 	}
 	if os.Geteuid() == 0 {
 		// Run as root, sshd insists on its empty privilege separation folder.

@@ -82,7 +82,7 @@ func (n *Node) read(repository fs.FS) error {
 
 func (n *Node) set(key string, v value.Value) error {
 	field := map[string]*string{"id": &n.ID, "environment": &n.Environment, "public_key": &n.PublicKey}[key]
-	ok := true
+	var ok bool
 	switch {
 	case field == nil && key != "grains":
 		return fmt.Errorf("unknown key %q; the keys are id, environment, public_key and grains", key)

@@ -17,7 +17,7 @@ func TestLoad(t *testing.T) {
 		"a.yaml":    "\ufeffid: web1\r\nenvironment: prod\r\npublic_key: age1x\r\ngrains: {role: web}",
 		"b.yml":     "",
 		"README.md": "not a node",
-		"c.yaml":    "enviroment: prod",
+		"c.yaml":    "env: prod",
 		"d.yaml":    "id: web1",
 		"e.yaml":    "grains: [web]",
 		"f.yaml":    "id: 010",
@@ -32,7 +32,7 @@ func TestLoad(t *testing.T) {
 	if n := nodes[0]; n.ID != "web1" || n.Environment != "prod" || n.PublicKey != "age1x" || n.Grains.Get("role") != value.Str("web") {
 		t.Errorf("got %+v", n)
 	}
-	for _, want := range []string{`c.yaml: unknown key "enviroment"`, "d.yaml: nodes/a.yaml has the id", "e.yaml: grains must", "f.yaml: id must be text", "g.yaml: it must be a mapping"} {
+	for _, want := range []string{`c.yaml: unknown key "env"`, "d.yaml: nodes/a.yaml has the id", "e.yaml: grains must", "f.yaml: id must be text", "g.yaml: it must be a mapping"} {
 		if !strings.Contains(err.Error(), want) {
 			t.Errorf("no %q in:\n%v", want, err)
 		}
