@@ -147,7 +147,24 @@ func (f functionObject) Call(ctx context.Context, given value.Args) (value.Value
 }
 
 // grainsObject is a template's `grains`, which finds each grain when it is read.
-type grainsObject struct{ *grains.Grains }
+type grainsObject struct {
+	node *grains.Grains
+	all  *value.Dict // kept once a template has needed it, since the template may change it
+}
 
-func (grainsObject) Type() string { return "dict" }
-func (grainsObject) Truth() bool  { return true }
+func (*grainsObject) Type() string { return "dict" }
+func (*grainsObject) Truth() bool  { return true }
+
+func (g *grainsObject) Get(name string) value.Value {
+	if g.all != nil {
+		return g.all.Get(name)
+	}
+	return g.node.Get(name)
+}
+
+func (g *grainsObject) All() *value.Dict {
+	if g.all == nil {
+		g.all = g.node.All()
+	}
+	return g.all
+}

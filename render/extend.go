@@ -17,13 +17,18 @@ func isRequisite(name string) bool {
 	return false
 }
 
-// extend applies the extend blocks, but not those of files that are excluded by their exact name.
-func (h *high) extend() {
+// silenced returns the files that are excluded by their exact name. Their extend blocks and _in forms do nothing.
+func (h *high) silenced() map[string]bool {
 	excluded, _ := h.exclusions()
-	skip := map[string]bool{}
+	names := make(map[string]bool, len(excluded))
 	for _, name := range excluded {
-		skip[name] = true
+		names[name] = true
 	}
+	return names
+}
+
+func (h *high) extend() {
+	skip := h.silenced()
 	for _, extension := range h.extensions {
 		if len(extension.states) == 0 {
 			continue

@@ -43,12 +43,13 @@ type Decrypter interface {
 	GPG(ctx context.Context, from *Source, data value.Value) (value.Value, error)
 }
 
-// Renderer is one node's view of a tree.
+// Renderer is one node's view of a tree. Templates may change its data, so it renders one at a time.
 type Renderer struct {
 	config    Config
 	tree      *Tree
 	functions func() *functionTable
 	options   func() *value.Dict
+	slsView   view
 	pillar    struct {
 		once sync.Once
 		data *value.Dict

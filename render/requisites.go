@@ -39,11 +39,16 @@ type link struct {
 func (h *high) link() {
 	l := linker{high: h, byName: map[string]*declaration{}}
 	h.repeats = repeats{}
+	skip := h.silenced()
 	for _, d := range h.declarations {
 		for _, s := range d.states {
 			for _, item := range s.items {
 				switch kind, targets, _ := argument(item); kind {
-				case "require_in", "watch_in", "onchanges_in", "onfail_in", "prereq", "prereq_in", "use", "use_in":
+				case "require_in", "watch_in", "onchanges_in", "onfail_in", "prereq", "prereq_in":
+					if !skip[d.file.name] {
+						l.requisite(s, kind, targets)
+					}
+				case "use", "use_in":
 					l.requisite(s, kind, targets)
 				}
 			}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/brine/brine/render/data"
 	"github.com/brine/brine/render/jinja"
 	"github.com/brine/brine/render/value"
 )
@@ -46,12 +47,17 @@ func (r *Renderer) Template(ctx context.Context, t Template) (text string, err e
 	}
 	options := r.tree.rendering.jinjaOptions(value.Truthy(t.Vars.Get("sls")))
 	parsed, err := doc.source.parsed(options)
-	if err == nil {
-		err = r.withJinja(ctx, &doc, t.Env, options, func(ctx context.Context, env *jinja.Environment) (err error) {
-			text, err = env.Render(ctx, parsed, t.Vars)
-			return err
-		})
+	if err != nil {
+		return "", err
 	}
+	sees, err := r.view(ctx)
+	if err != nil {
+		return "", err
+	}
+	err = r.withJinja(ctx, &doc, t.Env, options, sees, func(ctx context.Context, env *jinja.Environment) (err error) {
+		text, err = env.Render(ctx, parsed, t.Vars)
+		return err
+	})
 	if strings.HasPrefix(saved, byteOrderMark) {
 		text = byteOrderMark + text // it is part of the managed file
 	}
@@ -72,7 +78,11 @@ func (r *Renderer) jinjaStep(ctx context.Context, doc *document, t *Template) er
 	if err != nil {
 		return err
 	}
-	return r.withJinja(ctx, doc, t.Env, options, func(ctx context.Context, env *jinja.Environment) (err error) {
+	sees, err := r.viewOfSLS(ctx)
+	if err != nil {
+		return err
+	}
+	return r.withJinja(ctx, doc, t.Env, options, sees, func(ctx context.Context, env *jinja.Environment) (err error) {
 		if doc.output, err = env.RenderMapped(ctx, parsed, slsVariables(t, doc.source)); err == nil {
 			doc.value = value.Str(doc.output.Text)
 		}
@@ -102,14 +112,34 @@ func slsVariables(t *Template, source *Source) *value.Dict {
 	return vars
 }
 
-// withJinja calls render with the environment that a template runs in, and places its error.
-func (r *Renderer) withJinja(ctx context.Context, doc *document, env string, options jinja.Options,
-	render func(context.Context, *jinja.Environment) error,
-) error {
+// view is the `grains` and `pillar` of a template.
+type view struct {
+	grains *grainsObject
+	pillar *value.Dict
+}
+
+func (r *Renderer) view(ctx context.Context) (view, error) {
 	pillar, err := r.Pillar(ctx)
-	if err != nil {
-		return err
+	return view{&grainsObject{node: r.Grains()}, pillar}, err
+}
+
+// viewOfSLS returns the copy that SLS files share. As in Salt, what one changes
+// there shows in later ones, but not in functions or in managed files.
+func (r *Renderer) viewOfSLS(ctx context.Context) (view, error) {
+	if r.slsView.pillar == nil {
+		sees, err := r.view(ctx)
+		if err != nil {
+			return view{}, err
+		}
+		r.slsView = view{sees.grains, data.Clone(sees.pillar)}
 	}
+	return r.slsView, nil
+}
+
+// withJinja calls render with the environment that a template runs in, and places its error.
+func (r *Renderer) withJinja(ctx context.Context, doc *document, env string, options jinja.Options, sees view,
+	render func(context.Context, *jinja.Environment) error,
+) (err error) {
 	if doc.in, err = r.templateRoots(env); err != nil {
 		return err
 	}
@@ -128,7 +158,7 @@ func (r *Renderer) withJinja(ctx context.Context, doc *document, env string, opt
 			return source.parsed(options)
 		}),
 		Globals: value.DictOf(
-			value.Pair("salt", saltObject{r: r}), value.Pair("grains", grainsObject{r.Grains()}), value.Pair("pillar", pillar),
+			value.Pair("salt", saltObject{r: r}), value.Pair("grains", sees.grains), value.Pair("pillar", sees.pillar),
 			value.Pair("opts", r.Options()), value.Pair("saltenv", value.Str(in.env)), value.Pair("proxy", value.NewDict(0))),
 		AllowUndefined: r.tree.rendering.AllowUndefined,
 		Cache:          &r.tree.jinjaCache,
