@@ -157,17 +157,28 @@ func (c *commas) DecodeArg(v value.Value) error {
 	return nil
 }
 
-// locking is the argument that bounds the wait for another package manager.
-type locking struct {
-	LockTimeout int `arg:"lock_timeout" doc:"Seconds that the run may spend, in all, waiting for another program's package lock. Salt lacks this."`
+// invocation is the arguments that say how to run the package manager.
+type invocation struct {
+	LockTimeout int           `arg:"lock_timeout" doc:"Seconds that the run may spend, in all, waiting for another program's package lock. Salt lacks this."`
+	Env         []*value.Dict `arg:"env" doc:"Variables for the package manager and the packages' scripts."`
 }
 
-var defaultLocking = locking{LockTimeout: 300}
+func (how invocation) environment() []string {
+	var entries []string
+	for _, variables := range how.Env {
+		for name, v := range variables.All() {
+			entries = append(entries, value.String(name)+"="+value.String(v))
+		}
+	}
+	return entries
+}
+
+var defaultInvocation = invocation{LockTimeout: 300}
 
 // options is the arguments that say how to install.
 type options struct {
 	repositories
-	locking
+	invocation
 	Refresh        *kit.Switch `arg:"refresh" doc:"Whether to refresh the package index before using it. That happens once a run, and again if the repositories change."`
 	CacheValidTime int         `arg:"cache_valid_time" doc:"Seconds for which an index stays fresh enough to skip the refresh."`
 	SkipVerify     bool        `arg:"skip_verify" doc:"Accept packages whose signature cannot be checked."`
@@ -179,4 +190,4 @@ type options struct {
 	SetOpt         []string    `arg:"setopt" doc:"With dnf, options as NAME=VALUE."`
 }
 
-func defaultOptions() options { return options{locking: defaultLocking} }
+func defaultOptions() options { return options{invocation: defaultInvocation} }

@@ -46,8 +46,8 @@ func functions() []states.Function {
 			func(ctx context.Context, c states.Caller, p *upToDate) (value.Value, error) {
 				return changesOf(ctx, c, p)
 			}),
-		states.Func("pkg.remove", "Removes packages.", removed{locking: defaultLocking}, remove),
-		states.Func("pkg.purge", "Removes packages with their configuration files.", removed{locking: defaultLocking, purge: true}, remove),
+		states.Func("pkg.remove", "Removes packages.", removed{invocation: defaultInvocation}, remove),
+		states.Func("pkg.purge", "Removes packages with their configuration files.", removed{invocation: defaultInvocation, purge: true}, remove),
 		holdFunction("pkg.hold", "Keeps packages from being upgraded.", true),
 		holdFunction("pkg.unhold", "Lets held packages be upgraded again.", false),
 	}
@@ -210,6 +210,6 @@ func holdFunction(name, doc string, hold bool) states.Function {
 		if err := cmp.Or(a.Validate(), err); err != nil {
 			return nil, err
 		}
-		return change.report(value.NewDict(0)), change.apply(ctx, w, defaultLocking)
+		return change.report(value.NewDict(0)), change.apply(ctx, w, defaultInvocation)
 	})
 }

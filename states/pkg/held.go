@@ -33,11 +33,11 @@ func (s system) compareHolds(ctx context.Context, names []string, hold bool) (ho
 	return change, err
 }
 
-func (c holdChange) apply(ctx context.Context, w *host.Writer, l locking) error {
+func (c holdChange) apply(ctx context.Context, w *host.Writer, how invocation) error {
 	if len(c.due) == 0 {
 		return nil
 	}
-	return c.system.run(ctx, w, l, "holding or freeing package(s)", c.system.hold(c.due, c.hold))
+	return c.system.run(ctx, w, how, "holding or freeing package(s)", c.system.hold(c.due, c.hold))
 }
 
 func (c holdChange) changes() *value.Dict {
@@ -84,7 +84,7 @@ func (c holdChange) report(reports *value.Dict) *value.Dict {
 }
 
 // planHolds holds some packages and frees others.
-func planHolds(ctx context.Context, s system, hold, free []string, l locking) (states.Plan, error) {
+func planHolds(ctx context.Context, s system, hold, free []string, how invocation) (states.Plan, error) {
 	holding, err := s.compareHolds(ctx, hold, true)
 	if err != nil {
 		return states.Plan{}, err
@@ -98,10 +98,10 @@ func planHolds(ctx context.Context, s system, hold, free []string, l locking) (s
 	done := slices.Concat(each("Package ", holding.due, " is now being held"), freeing.comments(true))
 	return kit.Act(strings.Join(preview, "\n"), strings.Join(done, "\n"), freeing.report(holding.report(value.NewDict(0))),
 		func(ctx context.Context, w *host.Writer) error {
-			if err := holding.apply(ctx, w, l); err != nil {
+			if err := holding.apply(ctx, w, how); err != nil {
 				return err
 			}
-			return freeing.apply(ctx, w, l)
+			return freeing.apply(ctx, w, how)
 		}), nil
 }
 
@@ -118,7 +118,7 @@ func (s system) heldExcept(ctx context.Context, names []string) ([]string, error
 type held struct {
 	selection
 	Replace bool `arg:"replace" doc:"Free every other held package."`
-	locking
+	invocation
 }
 
 func (p *held) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
@@ -134,13 +134,13 @@ func (p *held) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
 	if err != nil {
 		return states.Plan{}, err
 	}
-	return planHolds(ctx, s, names, others, p.locking)
+	return planHolds(ctx, s, names, others, p.invocation)
 }
 
 type unheld struct {
 	selection
 	All bool `arg:"all" doc:"Free every held package."`
-	locking
+	invocation
 }
 
 // Validate lets any name pass: only one that is held reaches the manager.
@@ -158,5 +158,5 @@ func (p *unheld) Plan(ctx context.Context, env *states.Env) (states.Plan, error)
 	if err != nil {
 		return states.Plan{}, err
 	}
-	return planHolds(ctx, s, nil, names, p.locking)
+	return planHolds(ctx, s, nil, names, p.invocation)
 }

@@ -96,7 +96,7 @@ func (s system) refreshKey(o *options) indexKey {
 }
 
 func (s system) refreshNow(ctx context.Context, o *options) (value.Value, error) {
-	if err := s.awaitLock(ctx, o.locking); err != nil {
+	if err := s.awaitLock(ctx, o.invocation); err != nil {
 		return nil, err
 	}
 	known := s.index()
@@ -137,6 +137,8 @@ func (s system) offer(ctx context.Context, name string, r repositories) (offer, 
 			}
 		}
 	}
+	slices.Sort(names)
+	names = slices.Compact(names)
 	offers, err := s.offers(ctx, names, r)
 	if err != nil {
 		return offer{}, err

@@ -188,7 +188,7 @@ func (in *installation) planHoldsAlone(ctx context.Context) (states.Plan, error)
 	if len(holds.due) > 0 {
 		plan.Preview = comment(false)
 		plan.Do = func(ctx context.Context, w *host.Writer) (states.Outcome, error) {
-			if err := holds.apply(ctx, w, in.locking); err != nil {
+			if err := holds.apply(ctx, w, in.invocation); err != nil {
 				return states.Outcome{}, err
 			}
 			return outcome, nil
@@ -225,7 +225,7 @@ func (in *installation) plan(ctx context.Context) (states.Plan, error) {
 	}
 	plan.Do = func(ctx context.Context, w *host.Writer) (states.Outcome, error) {
 		if fault != nil {
-			return states.Outcome{}, fmt.Errorf("An error was encountered while installing package(s): %w", fault)
+			return states.Outcome{}, problem(installing, fault.Error())
 		}
 		return in.apply(ctx, w)
 	}

@@ -55,7 +55,7 @@ func (in *installation) apply(ctx context.Context, w *host.Writer) (states.Outco
 func (in *installation) applyHolds(ctx context.Context, w *host.Writer, changes *value.Dict) (holdChange, error) {
 	holds, err := in.compareHolds(ctx, in.wanted().names(), *in.Hold)
 	if err == nil {
-		err = holds.apply(ctx, w, in.locking)
+		err = holds.apply(ctx, w, in.invocation)
 	}
 	if err != nil {
 		return holds, err

@@ -181,7 +181,7 @@ func (p *upToDate) Plan(ctx context.Context, env *states.Env) (states.Plan, erro
 			return outcome, err
 		}
 		_, outcome.Changes, err = s.watching(ctx, func() error {
-			return s.run(ctx, w, p.locking, "upgrading packages", s.upgrade(&p.options, p.Distribution))
+			return s.run(ctx, w, p.invocation, "upgrading packages", s.upgrade(&p.options, p.Distribution))
 		})
 		return outcome, err
 	}

@@ -12,7 +12,7 @@ import (
 
 // Module returns the pkg states and functions.
 func Module() states.Module {
-	unsupported := []string{"pkg_verify", "downloadonly", "download_only", "debconf", "advisory_ids", "root", "branch", "env"}
+	unsupported := []string{"pkg_verify", "downloadonly", "download_only", "debconf", "advisory_ids", "root", "branch"}
 	ignored := []string{"skip_suggestions", "normalize", "resolve_capabilities", "watch_flags", "aggregate", "split_arch"}
 	define := func(name, doc string, state func() states.State) states.Definition {
 		return states.Definition{Name: name, Doc: doc, New: state, Unsupported: unsupported, Ignored: ignored}
@@ -28,13 +28,13 @@ func Module() states.Module {
 			define("pkg.uptodate", "Upgrades every installed package that is not held.",
 				func() states.State { return &upToDate{options: defaultOptions()} }),
 			removing(define("pkg.removed", "Keeps packages off the machine, with those that depend on them.",
-				func() states.State { return &removed{locking: defaultLocking} })),
+				func() states.State { return &removed{invocation: defaultInvocation} })),
 			removing(define("pkg.purged", "Like pkg.removed, and deletes their configuration files too.",
-				func() states.State { return &removed{locking: defaultLocking, purge: true} })),
+				func() states.State { return &removed{invocation: defaultInvocation, purge: true} })),
 			editing(define("pkg.held", "Keeps packages from being upgraded.",
-				func() states.State { return &held{locking: defaultLocking} })),
+				func() states.State { return &held{invocation: defaultInvocation} })),
 			removing(define("pkg.unheld", "Lets held packages be upgraded again.",
-				func() states.State { return &unheld{locking: defaultLocking} })),
+				func() states.State { return &unheld{invocation: defaultInvocation} })),
 		},
 		Functions: functions(),
 	}

@@ -103,12 +103,12 @@ func TestStoppingBrinesUnitLetsAnInstallFinish(t *testing.T) {
 
 func TestHalfConfiguredPackageIsNotInstalled(t *testing.T) {
 	m := aptMachine(t, "a=1")
-	m.Write("payload/picky/DEBIAN/postinst", "#!/bin/sh\ntest -e /tmp/w/ready\n")
+	m.Write("payload/picky/DEBIAN/postinst", "#!/bin/sh\ntest -n \"$ACCEPTED\"\n")
 	m.Sh("chmod 755 /srv/payload/picky/DEBIAN/postinst; apt-repo /srv/apt picky=1")
 	m.Write("salt/x.sls", "picky: pkg.installed\n")
 	wantStatuses(t, m.Apply("x"), "failed")
 	wantStatuses(t, m.Apply("x"), "failed")
-	m.Sh("touch ready")
+	m.Write("salt/x.sls", "picky: {pkg.installed: [env: {ACCEPTED: 'yes'}]}\n")
 	wantStatuses(t, m.Apply("x"), "changed")
 }
 

@@ -15,7 +15,7 @@ import (
 type removed struct {
 	selection
 	IgnoreEpoch *bool `arg:"ignore_epoch" doc:"Whether to leave epochs out of comparisons. By default, only out of an exact version that has none."`
-	locking
+	invocation
 	purge bool
 }
 
@@ -86,7 +86,7 @@ func (p *removed) plan(s system, db *database, due packages, absent []string) st
 
 func (p *removed) apply(ctx context.Context, w *host.Writer, s system, before *database, due packages) (*value.Dict, error) {
 	after, _, err := s.watching(ctx, func() error {
-		return s.run(ctx, w, p.locking, "removing package(s)", s.remove(p.operands(s, before, due), p.purge))
+		return s.run(ctx, w, p.invocation, "removing package(s)", s.remove(p.operands(s, before, due), p.purge))
 	})
 	if after == nil {
 		return nil, err

@@ -21,15 +21,15 @@ const lockPoll = 250 * time.Millisecond
 
 // awaitLock waits for other package managers to finish. The run has one
 // allowance, so that fifty states do not each wait for the same stuck program.
-func (s system) awaitLock(ctx context.Context, l locking) error {
+func (s system) awaitLock(ctx context.Context, how invocation) error {
 	waited := host.Once(s.env.Host, "time spent on the package lock", func() *atomic.Int64 { return new(atomic.Int64) })
 	for first := true; ; first = false {
 		holder := s.lockHolder()
 		if holder == "" {
 			return nil
 		}
-		if time.Duration(waited.Add(int64(lockPoll))) > time.Duration(l.LockTimeout)*time.Second {
-			return fmt.Errorf("%s, and the run has waited %d seconds for it: try again when that has ended", holder, l.LockTimeout)
+		if time.Duration(waited.Add(int64(lockPoll))) > time.Duration(how.LockTimeout)*time.Second {
+			return fmt.Errorf("%s, and the run has waited %d seconds for it: try again when that has ended", holder, how.LockTimeout)
 		}
 		if first {
 			s.env.Render.Log().Warn("waiting, because " + holder)
@@ -69,25 +69,31 @@ func (s system) lockHolder() string {
 }
 
 // run runs the manager's commands in turn. activity completes "Problem encountered".
-func (s system) run(ctx context.Context, w *host.Writer, l locking, activity string, commands ...[]string) error {
+func (s system) run(ctx context.Context, w *host.Writer, how invocation, activity string, commands ...[]string) error {
 	for _, args := range commands {
-		if err := s.awaitLock(ctx, l); err != nil {
+		if err := s.awaitLock(ctx, how); err != nil {
 			return err
 		}
 		// In a scope of its own, it survives a stop of brine's unit.
 		if w.OwnUnit() != "" && w.UID() == 0 {
 			args = append([]string{"systemd-run", "--scope", "--quiet", "--collect", "--"}, args...)
 		}
-		out, err := w.Run(context.WithoutCancel(ctx), host.Command{Args: args, Env: s.facts().environment})
+		out, err := w.Run(context.WithoutCancel(ctx), host.Command{Args: args, Env: append(how.environment(), s.facts().environment...)})
 		if err != nil {
 			return err
 		}
 		if out.Code != 0 {
-			complaint := strings.ReplaceAll(strings.TrimSpace(cmp.Or(out.Stderr, out.Stdout)), "\n", "\n      ")
-			return fmt.Errorf("Problem encountered %s. Additional info follows:\n\nerrors:\n    - %s", activity, complaint)
+			return problem(activity, cmp.Or(out.Stderr, out.Stdout))
 		}
 	}
 	return nil
+}
+
+const installing = "installing package(s)"
+
+func problem(activity, complaint string) error {
+	complaint = strings.ReplaceAll(strings.TrimSpace(complaint), "\n", "\n      ")
+	return fmt.Errorf("Problem encountered %s. Additional info follows:\n\nerrors:\n    - %s", activity, complaint)
 }
 
 // watching runs act, and returns the database afterwards and how it changed, even if act failed.
@@ -134,7 +140,6 @@ func (s system) heldAmong(ctx context.Context, targets []target, allowed bool) (
 
 // installTargets installs packages, lifting the holds among them for as long as that takes.
 func (s system) installTargets(ctx context.Context, w *host.Writer, targets []target, o *options) (*database, *value.Dict, error) {
-	const activity = "installing package(s)"
 	return s.watching(ctx, func() (err error) {
 		targets = slices.Clone(targets)
 		if err := s.fetchFiles(ctx, w, targets); err != nil {
@@ -145,12 +150,12 @@ func (s system) installTargets(ctx context.Context, w *host.Writer, targets []ta
 			return err
 		}
 		if len(held) > 0 {
-			if err := s.run(ctx, w, o.locking, activity, s.hold(held, false)); err != nil {
+			if err := s.run(ctx, w, o.invocation, installing, s.hold(held, false)); err != nil {
 				return err
 			}
-			defer func() { err = errors.Join(err, s.run(ctx, w, o.locking, activity, s.hold(held, true))) }()
+			defer func() { err = errors.Join(err, s.run(ctx, w, o.invocation, installing, s.hold(held, true))) }()
 		}
-		return s.run(ctx, w, o.locking, activity, s.install(targets, o)...)
+		return s.run(ctx, w, o.invocation, installing, s.install(targets, o)...)
 	})
 }
 
