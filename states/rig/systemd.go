@@ -32,6 +32,7 @@ func Systemd(t testing.TB) *Machine {
 	must(t, err)
 	m := attach(t, pid, fmt.Sprintf("/proc/%d/fd/3", script.Process.Pid))
 	m.systemd = true
+	m.Write("/etc/hosts", "127.0.0.1 localhost minion1\n")
 	m.copyEmbedded("machine/etc/salt", "/etc/salt", 0o644)
 	return m
 }
