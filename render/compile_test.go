@@ -162,6 +162,19 @@ func TestLongIncludeChainIsRefused(t *testing.T) {
 	refused(t, err, "nested more than 500 deep")
 }
 
+func TestMultipliedStatesAreRefused(t *testing.T) {
+	_, err := files{
+		"salt/a.sls": "a: {test.nop: [names: {{ range(5000) | list }}, context: {{ range(5000) | list }}]}",
+	}.assigning("a").renderer(t).Highstate(t.Context())
+	refused(t, err, "salt/a.sls:1", "more than 10000000 values")
+}
+
+func TestSharedFaultIsReportedOnce(t *testing.T) {
+	const importer = "{% import 'map.jinja' as map %}"
+	_, err := files{"salt/a.sls": importer, "salt/b.sls": importer, "salt/map.jinja": "{{ absent }}"}.assigning("a, b").renderer(t).Highstate(t.Context())
+	equal(t, len(render.Faults(err)), 1)
+}
+
 func TestPanicBecomesAnError(t *testing.T) {
 	c := files{"salt/a.sls": "{{ salt.faulty.call() }}"}.assigning("a").config(t)
 	c.Functions = []render.Function{{Name: "faulty.call", Call: func(context.Context, *render.Renderer, value.Args) (value.Value, error) {

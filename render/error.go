@@ -70,6 +70,25 @@ func Faults(err error) []*Error {
 	return []*Error{{Message: err.Error(), cause: err}}
 }
 
+// joinFaults joins faults, each once: a broken map.jinja fails every file that imports it.
+func joinFaults(faults []error) error {
+	type identity struct {
+		Place
+		message string
+	}
+	seen := map[identity]bool{}
+	return errors.Join(slices.DeleteFunc(faults, func(err error) bool {
+		fault, ok := errors.AsType[*Error](err)
+		if !ok {
+			return false
+		}
+		key := identity{Place{fault.File, fault.Line}, fault.Message}
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
+	})...)
+}
+
 // withChain returns err with further places that led to it.
 func withChain(err error, chain []Place) error {
 	fault, ok := errors.AsType[*Error](err)

@@ -98,6 +98,23 @@ type high struct {
 	// byArgument lists the states that have, or once had, an argument with a value. It is built on first use.
 	byArgument map[argumentKey][]*state
 	repeats    repeats
+	spent      int
+}
+
+const (
+	// maxValues bounds a compiled run, since `names`, `use` and `sls:` requisites multiply what the files hold.
+	maxValues = 10_000_000
+	// valuesPerLink is what a chunk or a requisite costs besides its arguments.
+	valuesPerLink = 5
+)
+
+// spend counts values that a declaration adds to the run, and reports whether they fit.
+func (h *high) spend(d *declaration, values int) bool {
+	if h.spent <= maxValues && h.spent+values > maxValues {
+		h.report(d.fault("with state '%s' the run has more than %d values in its arguments and requisites, which is the limit", d.id, maxValues))
+	}
+	h.spent = min(h.spent+values, maxValues+1)
+	return h.spent <= maxValues
 }
 
 func (h *high) report(fault error) { h.faults = append(h.faults, fault) }

@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
@@ -35,7 +34,7 @@ func (h *high) chunks() ([]*Chunk, error) {
 		}
 	}
 	if len(h.faults) > 0 {
-		return nil, errors.Join(h.faults...)
+		return nil, joinFaults(h.faults)
 	}
 	return sortChunks(placed), nil
 }
@@ -66,6 +65,9 @@ func (h *high) lower(placed []placedChunk, s *state) []placedChunk {
 		}
 	}
 	if chunk.Function == "" {
+		return placed
+	}
+	if !h.spend(d, (valuesPerLink+size(chunk.Args, maxValues-h.spent))*max(len(names), 1)) {
 		return placed
 	}
 	if len(names) == 0 {
@@ -148,6 +150,20 @@ func (c *Chunk) unshare() *Chunk {
 		}
 	}
 	return c
+}
+
+// size counts the values in v, and stops soon after limit.
+func size(v value.Value, limit int) int {
+	count := 1
+	items, _ := value.AsItems(v)
+	for i := 0; i < len(items) && count <= limit; i++ {
+		count += size(items[i], limit-count)
+	}
+	dict, _ := v.(*value.Dict)
+	for i := 0; i < dict.Len() && count <= limit; i++ {
+		count += size(dict.Entries()[i].Value, limit-count)
+	}
+	return count
 }
 
 func distinct(items []value.Value) []value.Value {

@@ -47,7 +47,7 @@ func (r *Renderer) loadPillar(ctx context.Context) (*value.Dict, error) {
 		pillar = reader.loadPillarEnv(ctx, pillar, matched.requests[env])
 	}
 	pillar = reader.merge(pillar, r.config.Pillar)
-	if err := cmp.Or(context.Cause(ctx), errors.Join(reader.faults...)); err != nil {
+	if err := cmp.Or(context.Cause(ctx), joinFaults(reader.faults)); err != nil {
 		return nil, err
 	}
 	return pillar, nil
@@ -114,7 +114,7 @@ func (l *pillarLoader) load(ctx context.Context, name string, askedAt position, 
 		}
 		err = askedAt.fault(fmt.Sprintf("the pillar SLS '%s' is not available in environment '%s'%s", name, l.in.env, l.in.suggest(name)))
 	}
-	if err != nil || ctx.Err() != nil {
+	if err != nil || l.r.givesUp(ctx) {
 		l.report(askedAt, err)
 		return nil
 	}

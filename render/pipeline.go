@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/brine/brine/render/value"
 )
@@ -25,12 +26,21 @@ func (r *Renderer) Data(ctx context.Context, t Template, pipeline string) (value
 
 // mapping renders an SLS, pillar or top file.
 func (r *Renderer) mapping(ctx context.Context, t Template) (*document, *value.Dict, error) {
+	start := time.Now()
 	doc, err := r.run(ctx, t, "")
 	if err != nil {
+		r.wasted += time.Since(start)
 		return nil, nil, err
 	}
 	dict, err := doc.mapping()
 	return doc, dict, err
+}
+
+// givesUp reports whether to stop looking for further faults. A runaway
+// template would otherwise run to its limit once for each file that imports it.
+func (r *Renderer) givesUp(ctx context.Context) bool {
+	const patience = 3 * time.Second
+	return r.wasted > patience || ctx.Err() != nil
 }
 
 func (r *Renderer) run(ctx context.Context, t Template, pipeline string) (doc *document, err error) {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/brine/brine/render/grains"
 	"github.com/brine/brine/render/value"
@@ -50,6 +51,7 @@ type Renderer struct {
 	functions func() *functionTable
 	options   func() *value.Dict
 	slsView   view
+	wasted    time.Duration // on files that failed
 	pillar    struct {
 		once sync.Once
 		data *value.Dict

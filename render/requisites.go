@@ -12,6 +12,8 @@ import (
 // change no run and their number is quadratic, so only Chunk.Low spells them out.
 type repeats map[value.Value]int
 
+const maxRepeats = 100
+
 func (r repeats) spell(requisites *value.List) *value.List {
 	spelt := value.NewList()
 	for _, item := range requisites.Items {
@@ -83,7 +85,9 @@ func (l *linker) requisite(from *state, kind string, targets value.Value) {
 		}
 	case *value.List:
 		for _, to := range l.links(from, kind, targets.Items) {
-			l.apply(from, kind, to)
+			if l.spend(from.owner, 1) {
+				l.apply(from, kind, to)
+			}
 		}
 	}
 }
@@ -115,6 +119,9 @@ func (l *linker) links(from *state, kind string, items []value.Value) []link {
 	var links []link
 	times := 0
 	for _, item := range slices.Backward(items) {
+		if !l.spend(from.owner, 1) {
+			return nil
+		}
 		module, target, isPair := argument(item)
 		if !isPair {
 			s := l.bare(value.String(item))
@@ -125,7 +132,9 @@ func (l *linker) links(from *state, kind string, items []value.Value) []link {
 		}
 		times++
 		if module == "sls" {
-			for _, s := range slices.Backward(l.statesOf(value.String(target))) {
+			states := l.statesOf(value.String(target))
+			l.spend(from.owner, len(states))
+			for _, s := range slices.Backward(states) {
 				links = append(links, link{s.module, s.owner.id, times})
 			}
 			times = 0
@@ -188,8 +197,9 @@ func (l *linker) extension(from *state, module, name string) *state {
 }
 
 func (l *linker) attach(from *state, to link, kind string, requisite *value.Dict) {
+	l.spend(from.owner, valuesPerLink)
 	if to.times > 1 {
-		l.repeats[requisite] = to.times
+		l.repeats[requisite] = min(to.times, maxRepeats)
 	}
 	s := l.extension(from, to.module, to.name)
 	for _, item := range s.items {
@@ -204,6 +214,7 @@ func (l *linker) attach(from *state, to link, kind string, requisite *value.Dict
 
 // lend gives borrower the arguments of model that it lacks, less the name and the plain requisites.
 func (l *linker) lend(model, borrower *state) {
+	l.spend(borrower.owner, len(model.items))
 	extension := l.extension(borrower, borrower.module, borrower.owner.id)
 	for _, item := range model.items {
 		name, v, ok := argument(item)

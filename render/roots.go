@@ -139,4 +139,3 @@ func (r *roots) listSLS() ([]string, error) {
 	slices.Sort(names)
 	return slices.Compact(names), nil
 }
-

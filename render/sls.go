@@ -38,7 +38,7 @@ func (r *Renderer) High(ctx context.Context, env string, names []string) (*value
 		return nil, err
 	}
 	if h.verify(); len(h.faults) > 0 {
-		return nil, errors.Join(h.faults...)
+		return nil, joinFaults(h.faults)
 	}
 	return h.dict(), nil
 }
@@ -65,6 +65,7 @@ func (r *Renderer) gather(ctx context.Context, env string, names []string) (*hig
 	if _, err := r.Pillar(ctx); err != nil {
 		return nil, err
 	}
+	r.wasted = 0
 	g := gatherer{high: &high{byID: map[string]*declaration{}, log: r.Log()}, r: r, loaded: map[[2]string]bool{}, nextOrder: firstAutoOrder}
 	var wanted []request
 	if names == nil {
@@ -103,7 +104,7 @@ func (g *gatherer) request(ctx context.Context, want request, like slsFile) {
 	}
 	for _, name := range names {
 		key := [2]string{want.env, name}
-		if g.loaded[key] || ctx.Err() != nil {
+		if g.loaded[key] || g.r.givesUp(ctx) {
 			continue
 		}
 		g.loaded[key] = true

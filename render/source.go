@@ -36,6 +36,9 @@ type Source struct {
 	info fs.FileInfo
 	text func() (string, error)
 
+	split sync.Once
+	lines []string
+
 	parsing   sync.Mutex
 	templates map[jinja.Options]*jinja.Template
 }
@@ -119,19 +122,20 @@ func (s *Source) fault(line int, message string) *Error {
 		fault.Commit = s.root.commit
 	}
 	if line > 0 {
-		text, _ := s.Text() // a file that cannot be read has no line to quote
-		fault.Excerpt = excerpt(text, line)
+		fault.Excerpt = s.excerpt(line)
 	}
 	return fault
 }
 
-func excerpt(text string, line int) string {
+func (s *Source) excerpt(line int) string {
 	const longest = 200
-	for content := range strings.Lines(text) {
-		if line--; line == 0 {
-			content = strings.Trim(content, byteOrderMark+"\r\n")
-			return strings.ToValidUTF8(content[:min(len(content), longest)], "")
-		}
+	s.split.Do(func() {
+		text, _ := s.decoded() // a file that cannot be read has no line to quote
+		s.lines = strings.Split(text, "\n")
+	})
+	if line > len(s.lines) {
+		return ""
 	}
-	return ""
+	content := strings.TrimSuffix(s.lines[line-1], "\r")
+	return strings.ToValidUTF8(content[:min(len(content), longest)], "")
 }

@@ -100,7 +100,7 @@ func (r *Renderer) matchStates(ctx context.Context) (*matches, error) {
 	if reader.unrendered {
 		return nil, topFileError(reader.faults)
 	}
-	return matched, errors.Join(reader.faults...)
+	return matched, joinFaults(reader.faults)
 }
 
 // matches is what a top file assigns to the node.
