@@ -74,7 +74,7 @@ func (a *arguments) evaluateKeywords(f *frame) *value.Dict {
 func (a *arguments) apply(f *frame, builtin *py.Builtin, subject value.Value) value.Value {
 	given := a.push(f)
 	if builtin.Name == "get" && len(given.Positional) > 0 {
-		subject = narrow(subject, given.Positional[0])
+		subject = f.run.narrow(subject, given.Positional[0])
 	}
 	result := builtin.Invoke(&f.run.Runtime, whole(subject), given)
 	f.run.pop(given)

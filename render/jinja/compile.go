@@ -65,15 +65,20 @@ func (c *compiler) fail(line int, format string, a ...any) {
 func (c *compiler) open(fn *function, names ...[]string) setting {
 	before := c.setting
 	s := &scope{outer: c.scope, function: fn, first: fn.slots, names: map[string]int{}}
+	if s.outer != nil {
+		if s.level = s.outer.level; s.outer.function != fn {
+			s.level++
+		}
+	}
 	for _, group := range names {
 		for _, name := range group {
 			if _, declared := s.names[name]; !declared {
-				s.names[name] = len(s.names)
+				s.names[name] = len(s.variables)
+				s.variables = append(s.variables, variable{level: s.level, slot: fn.slots, shadowed: s.outer.find(name)})
+				fn.slots++
 			}
 		}
 	}
-	s.read = make([]bool, len(s.names))
-	fn.slots += len(s.names)
 	if c.scopes++; c.scopes > maxScopes {
 		c.fail(c.line, "loops, macros and blocks nest more than %d levels deep", maxScopes)
 		s.outer = nil

@@ -74,12 +74,13 @@ func (e *Environment) RenderMapped(ctx context.Context, t *Template, vars *value
 type run struct {
 	py.Runtime
 	*buffers
-	env     *Environment
-	vars    *value.Dict
-	frame   *frame // the innermost one
-	depth   int
-	marking bool // writes now go to the final output, and leave marks
-	marks   []mark
+	env      *Environment
+	vars     *value.Dict
+	frame    *frame // the innermost one
+	depth    int
+	marking  bool // writes now go to the final output, and leave marks
+	marks    []mark
+	narrowed value.Dict // see narrow
 	imports
 }
 

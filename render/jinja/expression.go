@@ -93,20 +93,23 @@ func (c *compiler) lookedInto(node syntax.Expr) expression {
 }
 
 // narrow turns a LazyDict into a dict that holds key, if it has it, and no more.
-func narrow(v, key value.Value) value.Value {
+// The dict is valid until the next call.
+func (r *run) narrow(v, key value.Value) value.Value {
 	lazy, ok := v.(LazyDict)
 	if !ok {
 		return v
 	}
 	name, ok := value.AsString(key)
-	if !ok || py.MethodsNamed(name).For((*value.Dict)(nil)) != nil {
+	if !ok || py.MethodsNamed(name).For(&r.narrowed) != nil {
 		return lazy.All()
 	}
-	d := &value.Dict{}
-	if found := lazy.Get(name); found != nil {
-		d.SetKey(key, found)
+	if r.narrowed.Len() > 0 {
+		r.narrowed.DeleteKey(r.narrowed.Entries()[0].Key)
 	}
-	return d
+	if found := lazy.Get(name); found != nil {
+		r.narrowed.SetKey(key, found)
+	}
+	return &r.narrowed
 }
 
 // attribute is the name after a dot.
@@ -118,14 +121,14 @@ type attribute struct {
 func newAttribute(name string) attribute { return attribute{value.Str(name), py.MethodsNamed(name)} }
 
 func (a attribute) of(r *run, v value.Value) value.Value {
-	return r.Attr(narrow(v, a.name), a.name, a.methods)
+	return r.Attr(r.narrow(v, a.name), a.name, a.methods)
 }
 
 func (c *compiler) item(n *syntax.Item) expression {
 	of, key := c.lookedInto(n.Of), c.expression(n.Key)
 	return func(f *frame) value.Value {
 		v, k := of(f), key(f)
-		return f.run.Item(narrow(v, k), k)
+		return f.run.Item(f.run.narrow(v, k), k)
 	}
 }
 
@@ -185,7 +188,7 @@ func (c *compiler) compare(n *syntax.Compare) expression {
 	return func(f *frame) value.Value {
 		left := operands[0](f)
 		for i, holds := range comparisons {
-			right := narrow(operands[i+1](f), left)
+			right := f.run.narrow(operands[i+1](f), left)
 			if !holds(&f.run.Runtime, left, right) {
 				return value.Bool(false)
 			}

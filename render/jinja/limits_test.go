@@ -14,9 +14,8 @@ func doubled(start, step string) string {
 
 func TestRunawayTemplatesAreRefused(t *testing.T) {
 	const (
-		selfContaining = "{% set l = [] %}{% do l.extend([l, l]) %}"
-		manyPasses     = "{% for i in range(100000) %}{% for j in range(100000) %}"
-		end            = "{% endfor %}{% endfor %}"
+		manyPasses = "{% for i in range(100000) %}{% for j in range(100000) %}"
+		end        = "{% endfor %}{% endfor %}"
 	)
 	bomb := doubled("[]", "[ns.v, ns.v]")
 	files := newTree(map[string]string{
@@ -50,10 +49,9 @@ func TestRunawayTemplatesAreRefused(t *testing.T) {
 		"printed bomb":   {bomb + "{{ ns.v }}", "limit"},
 		"compared bomb":  {bomb + "{{ ns.v[0] == ns.v[1] }}", "limit"},
 		"bomb as key":    {doubled("()", "(ns.v, ns.v)") + "{{ {ns.v: 1} }}", "limit"},
-		"printed cycle":  {selfContaining + "{{ l }}", "contains itself"},
-		"JSON cycle":     {selfContaining + "{{ l|json }}", "contains itself"},
-		"sorted cycle":   {selfContaining + "{{ l < [l] }}", "contains itself"},
-		"flat cycle":     {selfContaining + "{{ l|flatten }}", "contains itself"},
+		"list cycle":     {"{% set l = [] %}{% do l.extend([[l]]) %}", "contains itself"},
+		"dict cycle":     {"{% do pillar.a.update(all=pillar.values()) %}", "contains itself"},
+		"deep value":     {"{% set ns = namespace(v=1) %}{% for i in range(100000) %}{% set ns.v = [ns.v] %}{% endfor %}{{ ns.v|json }}", "levels deep"},
 		"namespace":      {"{% set ns = namespace() %}{% set ns.v = ns %}{{ ns }}", "contains itself"},
 		"brackets":       {"{{ " + strings.Repeat("[", 100000) + strings.Repeat("]", 100000) + " }}", "levels deep"},
 		"operators":      {"{{ 1" + strings.Repeat("+1", 100000) + " }}", "levels deep"},

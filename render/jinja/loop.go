@@ -159,6 +159,8 @@ func (*loop) Type() string     { return "LoopContext" }
 func (*loop) Truth() bool      { return true }
 func (l *loop) String() string { return fmt.Sprintf("<LoopContext %d>", l.index+1) }
 
+func (l *loop) Length() int { return l.index + 1 + l.remaining(py.MaxItems) }
+
 func (l *loop) Attr(name string) value.Value {
 	switch name {
 	case "index":
@@ -170,7 +172,7 @@ func (l *loop) Attr(name string) value.Value {
 	case "last":
 		return value.Bool(l.remaining(1) == 0)
 	case "length":
-		return value.Int(l.index + 1 + l.remaining(py.MaxItems))
+		return value.Int(l.Length())
 	case "revindex":
 		return value.Int(l.remaining(py.MaxItems) + 1)
 	case "revindex0":

@@ -35,7 +35,7 @@ func (c *compiler) macro(n *syntax.Macro) expression {
 	code.body = c.body(n.Body.Body)
 	code.weight = c.work - start + 8*py.ItemCost
 	implicit := func(name string) int {
-		if slot := c.scope.slot(name); slot >= len(n.Params) && c.scope.read[slot] {
+		if slot := c.scope.slot(name); slot >= len(n.Params) && c.scope.find(name).read {
 			return slot
 		}
 		return -1

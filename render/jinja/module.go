@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path"
@@ -110,9 +111,9 @@ func (r *run) executeInstance(in *instance) {
 	in.root = r.enter(&t.root, in, nil, t.root.newSlots())
 	t.root.body(in.root)
 	if in.parent != nil {
-		parent := newInstance(in.parent, t.top.snapshot(in.root))
-		parent.blocks = in.blocks
-		r.executeInstance(parent)
+		in.ancestor = newInstance(in.parent, t.top.snapshot(in.root))
+		in.ancestor.blocks = in.blocks
+		r.executeInstance(in.ancestor)
 	}
 	r.leave()
 }
@@ -128,10 +129,13 @@ func (*module) Truth() bool      { return true }
 func (m *module) String() string { return m.text }
 
 func (m *module) Attr(name string) value.Value {
-	if !m.template.exported[name] {
-		return nil
+	var last value.Value
+	for in := m.instance; in != nil; in = in.ancestor {
+		if in.template.exported[name] {
+			last = cmp.Or(in.root.slots[in.template.top.slot(name)], last)
+		}
 	}
-	return m.root.slots[m.template.top.slot(name)]
+	return last
 }
 
 func (r *run) newModule(t *Template, given *bindings) *module {

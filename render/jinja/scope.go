@@ -53,16 +53,34 @@ func (r *run) leave() {
 
 // scope is a run of slots in a frame, and the names that they go by.
 type scope struct {
-	outer    *scope
-	function *function
-	first    int
-	names    map[string]int // to the distance from first
-	read     []bool         // by the same distance: whether any expression names it
+	outer     *scope
+	function  *function
+	level     int // how many functions lie around this one
+	first     int
+	names     map[string]int // to the distance from first
+	variables []variable     // by the same distance
+}
+
+// variable is a name that a scope may set.
+type variable struct {
+	level, slot int
+	shadowed    *variable // the same name further out, which shows while this is not set
+	read        bool      // some expression names it
 }
 
 func (s *scope) slot(name string) int { return s.first + s.names[name] }
 
-func (s *scope) in(f *frame) []value.Value { return f.slots[s.first : s.first+len(s.read)] }
+func (s *scope) in(f *frame) []value.Value { return f.slots[s.first : s.first+len(s.variables)] }
+
+// find returns the innermost variable of that name, or nil.
+func (s *scope) find(name string) *variable {
+	for ; s != nil; s = s.outer {
+		if i, ok := s.names[name]; ok {
+			return &s.variables[i]
+		}
+	}
+	return nil
+}
 
 // bindings are the variables that a template is given by the one that loads it.
 type bindings struct {
@@ -76,7 +94,7 @@ func (s *scope) snapshot(f *frame) *bindings {
 	if s == nil {
 		return f.instance.given
 	}
-	f.run.Spend(py.ItemCost * len(s.read))
+	f.run.Spend(py.ItemCost * len(s.variables))
 	b := &bindings{names: s.names, values: slices.Clone(s.in(f))}
 	if s.outer != nil && s.outer.function != s.function {
 		f = f.outer
@@ -92,6 +110,7 @@ type instance struct {
 	free     []value.Value // names that it does not set, as they are resolved
 	root     *frame
 	parent   *Template
+	ancestor *instance           // the run of parent
 	blocks   map[string][]*block // from the last child to the first ancestor
 }
 
@@ -159,43 +178,27 @@ func (c *compiler) variable(name string, lazy bool) expression {
 		index = len(c.free)
 		c.free[name] = index
 	}
-	free := func(f *frame) value.Value {
-		v := f.instance.free[index]
-		if v == nil {
-			v = f.resolve(name)
-			f.instance.free[index] = v
+	innermost, here := c.scope.find(name), c.scope.level
+	for v := innermost; v != nil && !v.read; v = v.shadowed {
+		v.read = true
+	}
+	return func(f *frame) value.Value {
+		owner, level := f, here
+		for v := innermost; v != nil; v = v.shadowed {
+			for ; level > v.level; level-- {
+				owner = owner.outer
+			}
+			if set := owner.slots[v.slot]; set != nil {
+				return set
+			}
+		}
+		given := &f.instance.free[index]
+		if *given == nil {
+			*given = f.resolve(name)
 		}
 		if lazy {
-			return v
+			return *given
 		}
-		return whole(v)
-	}
-	return c.scope.reader(name, 0, free)
-}
-
-func (s *scope) reader(name string, hops int, free expression) expression {
-	if s == nil {
-		return free
-	}
-	outerHops := hops
-	if s.outer != nil && s.outer.function != s.function {
-		outerHops++
-	}
-	otherwise := s.outer.reader(name, outerHops, free)
-	i, declared := s.names[name]
-	if !declared {
-		return otherwise
-	}
-	s.read[i] = true
-	slot := s.first + i
-	return func(f *frame) value.Value {
-		owner := f
-		for range hops {
-			owner = owner.outer
-		}
-		if v := owner.slots[slot]; v != nil {
-			return v
-		}
-		return otherwise(f)
+		return whole(*given)
 	}
 }

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"encoding/binary"
 	"iter"
 	"math"
 	"slices"
@@ -201,7 +202,8 @@ func hashKey(key Value) string {
 	case *Tuple:
 		hash := []byte("\xff(")
 		for _, item := range key.Items {
-			hash = strconv.AppendQuote(hash, hashKey(item))
+			part := hashKey(item)
+			hash = append(binary.AppendUvarint(hash, uint64(len(part))), part...)
 		}
 		return string(hash)
 	}

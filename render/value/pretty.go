@@ -48,9 +48,8 @@ type prettyPrinter struct{ strings.Builder }
 
 // value writes v from a column, leaving room for the brackets that follow it.
 func (p *prettyPrinter) value(v Value, column, following int) {
-	flat := Repr(v)
-	if utf8.RuneCountInString(flat) <= prettyWidth-column-following {
-		p.WriteString(flat)
+	if fits(v, prettyWidth-column-following) {
+		p.WriteString(Repr(v))
 		return
 	}
 	switch v := v.(type) {
@@ -67,8 +66,15 @@ func (p *prettyPrinter) value(v Value, column, following int) {
 	case Str:
 		p.text(string(v), column, following)
 	default:
-		p.WriteString(flat)
+		p.WriteString(Repr(v))
 	}
+}
+
+// fits prints no more of v than could fit, so that each level of a large value is cheap.
+func fits(v Value, room int) bool {
+	p := printer{limit: utf8.UTFMax * prettyWidth}
+	p.value(v)
+	return utf8.RuneCount(p.buf) <= room
 }
 
 // rows writes count rows in brackets, one below the other.
@@ -118,7 +124,7 @@ func (p *prettyPrinter) text(s string, column, following int) {
 		if next == len(s) {
 			room -= following
 		}
-		if end > start && (s[end-1] == '\n' || utf8.RuneCountInString(Repr(Str(s[start:next]))) > room) {
+		if end > start && (s[end-1] == '\n' || !fits(Str(s[start:next]), room)) {
 			literals, start = append(literals, Repr(Str(s[start:end]))), end
 		}
 		end = next

@@ -42,11 +42,14 @@ func AppendPlainRepr(buf []byte, v Value) []byte {
 
 type printer struct {
 	plain bool
+	limit int // if set, the size past which printing may stop
 	buf   []byte
 	open  []Value // the containers being printed, to catch one that holds itself
 }
 
 func (p *printer) text(s string) { p.buf = append(p.buf, s...) }
+
+func (p *printer) full() bool { return p.limit > 0 && len(p.buf) > p.limit }
 
 func (p *printer) value(v Value) {
 	switch v := v.(type) {
@@ -127,7 +130,7 @@ func (p *printer) dict(d *Dict) {
 
 func (p *printer) join(start string, count int, item func(int), end string) {
 	p.text(start)
-	for i := range count {
+	for i := 0; i < count && !p.full(); i++ {
 		if i > 0 {
 			p.text(", ")
 		}
@@ -142,7 +145,7 @@ func (p *printer) quote(s string, bytewise bool) {
 		mark = '"'
 	}
 	p.buf = append(p.buf, byte(mark))
-	for len(s) > 0 {
+	for len(s) > 0 && !p.full() {
 		r, size := rune(s[0]), 1
 		if !bytewise && r >= utf8.RuneSelf {
 			r, size = utf8.DecodeRuneInString(s)

@@ -33,7 +33,13 @@ func parseAddress(v value.Value) (address, bool) {
 	if bits, err := strconv.ParseUint(mask, 10, 8); err == nil {
 		return address{ip, int(bits)}, int(bits) <= ip.BitLen()
 	}
-	bits, size := net.IPMask(net.ParseIP(mask).To4()).Size()
+	dotted := net.IPMask(net.ParseIP(mask).To4())
+	if _, size := dotted.Size(); size == 0 { // perhaps the mask of the hosts
+		for i := range dotted {
+			dotted[i] ^= 0xff
+		}
+	}
+	bits, size := dotted.Size()
 	return address{ip, bits}, size == ip.BitLen()
 }
 

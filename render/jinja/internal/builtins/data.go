@@ -69,7 +69,7 @@ func changeAtPath(c py.Call) value.Value {
 	last, action := keys[len(keys)-1], strings.TrimSuffix(c.Builtin.Name, "_dict_key_value")
 	switch absent := value.IsNone(d.Get(last)); {
 	case action == "set":
-		d.Set(last, c.Args[1])
+		d.Set(last, c.Storable(d, c.Args[1]))
 		return c.Self
 	case absent && action == "update":
 		d.Set(last, &value.Dict{Ordered: ordered})

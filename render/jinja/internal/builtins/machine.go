@@ -38,7 +38,6 @@ func executeWith(c py.Call, function string, a value.Args) value.Value {
 	if c.Functions == nil {
 		panic(c.Errorf("needs the function %s, which is not available here", function))
 	}
-	py.Defined(a.Positional[0])
 	return c.Outside(func() (value.Value, error) { return c.Functions(c.Context, function, c.Export(a)) })
 }
 

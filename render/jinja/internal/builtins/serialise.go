@@ -9,22 +9,22 @@ import (
 	"github.com/brine/brine/render/yaml"
 )
 
-// maxIndent keeps indentation from multiplying the size of a document.
-const maxIndent = 32
+// maxSeparators keeps separators from multiplying the size of a document.
+const maxSeparators = 16
 
 func addSerialisers(t py.Table) {
 	t.Add("json", "sort_keys? indent?", func(c py.Call) value.Value {
-		return value.Markup(toJSON(c, json.Options{SortKeys: c.Flag(0, true), Indent: jsonIndent(c, 1)}))
+		return value.Markup(toJSON(c, c.Arg(1), json.Options{SortKeys: c.Flag(0, true)}))
 	})
 	t.Add("tojson", "indent? sort_keys? ensure_ascii? separators?", func(c py.Call) value.Value {
-		o := json.Options{Indent: jsonIndent(c, 0), SortKeys: c.Flag(1, false), ASCII: c.Flag(2, true)}
+		o := json.Options{SortKeys: c.Flag(1, false), ASCII: c.Flag(2, true)}
 		if c.Has(3) {
 			pair := mapItems(c.Unpack(c.Args[3], 2), c.MustStr)
-			if o.ItemSeparator, o.KeySeparator = pair[0], pair[1]; len(pair[0])+len(pair[1]) > maxIndent {
+			if o.ItemSeparator, o.KeySeparator = pair[0], pair[1]; len(pair[0])+len(pair[1]) > maxSeparators {
 				panic(c.Errorf("the separators are too long"))
 			}
 		}
-		return value.Str(strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`).Replace(toJSON(c, o)))
+		return value.Str(strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`).Replace(toJSON(c, c.Arg(0), o)))
 	})
 	t.Add("yaml", "flow_style?", func(c py.Call) value.Value { return toYAML(c, c.Self, true) })
 	t.Add("dict_to_sls_yaml_params", "flow_style?", func(c py.Call) value.Value {
@@ -47,25 +47,29 @@ func addSerialisers(t py.Table) {
 	t.Add("load_text", "", func(c py.Call) value.Value { return moduleText(c) })
 }
 
-func jsonIndent(c py.Call, argument int) *int {
-	if !c.Has(argument) {
-		return nil
-	}
-	width := c.Int(argument, 0)
-	if width > maxIndent {
-		panic(c.Errorf("the indent can be at most %d", maxIndent))
-	}
-	return new(max(0, width))
-}
-
-func toJSON(c py.Call, o json.Options) string {
+// toJSON writes the subject. Indent is None, a number of spaces, or the text of one level.
+func toJSON(c py.Call, indent value.Value, o json.Options) string {
 	o.Default = func(v value.Value) value.Value {
 		if group, ok := v.(py.Group); ok {
 			return group.Tuple
 		}
 		panic(c.Errorf("Object of type %s is not JSON serializable", py.Defined(v).Type()))
 	}
-	return string(py.Must(json.Append(nil, c.Finite(c.Self), o)))
+	if value.IsNone(indent) {
+		return string(py.Must(json.Append(nil, c.Finite(c.Self), o)))
+	}
+	if width, ok := py.AsInt(indent); ok {
+		indent = value.Str(py.Repeat(" ", width))
+	}
+	level := c.MustStr(indent)
+	o.Indent = new(1)
+	var out strings.Builder
+	for line := range strings.Lines(toJSON(c, nil, o)) {
+		content := strings.TrimLeft(line, " ")
+		out.WriteString(py.Repeat(level, len(line)-len(content)) + content)
+		py.CheckText(out.Len())
+	}
+	return out.String()
 }
 
 func toYAML(c py.Call, v value.Value, flow value.Bool) value.Value {

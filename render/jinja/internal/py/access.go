@@ -44,6 +44,9 @@ func Len(v value.Value) int {
 	if b, ok := v.(value.Bytes); ok {
 		return len(b)
 	}
+	if counted, ok := v.(interface{ Length() int }); ok {
+		return counted.Length()
+	}
 	n, ok := size(v)
 	if !ok && !isBlank(v) {
 		panic(Errorf("object of type '%s' has no len()", v.Type()))

@@ -51,12 +51,17 @@ func listMethods() Table {
 			return value.None
 		})
 	}
-	change("append", "object", func(c Call, items []value.Value) []value.Value { return append(items, c.Args[0]) })
-	change("extend", "iterable", func(c Call, items []value.Value) []value.Value { return append(items, c.Items(c.Args[0])...) })
+	change("append", "object", func(c Call, items []value.Value) []value.Value { return append(items, c.Storable(c.Self, c.Args[0])) })
+	change("extend", "iterable", func(c Call, items []value.Value) []value.Value {
+		for _, item := range c.Items(c.Args[0]) {
+			items = append(items, c.Storable(c.Self, item))
+		}
+		return items
+	})
 	change("clear", "", func(Call, []value.Value) []value.Value { return nil })
 	change("reverse", "", func(_ Call, items []value.Value) []value.Value { return Reversed(items) })
 	change("insert", "index object", func(c Call, items []value.Value) []value.Value {
-		return slices.Insert(items, clamp(c.Int(0, 0), len(items)), c.Args[1])
+		return slices.Insert(items, clamp(c.Int(0, 0), len(items)), c.Storable(c.Self, c.Args[1]))
 	})
 	change("remove", "value", func(c Call, items []value.Value) []value.Value {
 		i := c.mustIndex(items)
@@ -112,7 +117,7 @@ func dictMethods() Table {
 	})
 	add("setdefault", "key default?", func(c Call, d *value.Dict) value.Value {
 		if d.GetKey(c.Key(c.Args[0])) == nil {
-			d.SetKey(c.Args[0], c.Or(1, value.None))
+			d.SetKey(c.Args[0], c.Storable(d, c.Or(1, value.None)))
 		}
 		return d.GetKey(c.Args[0])
 	})
@@ -165,16 +170,20 @@ func (c Call) Fill(d *value.Dict) *value.Dict {
 	if len(c.Args) > 1 {
 		panic(c.Errorf("expected at most 1 argument, got %d", len(c.Args)))
 	}
+	store := func(key, v value.Value) { d.SetKey(c.Key(key), c.Storable(d, v)) }
 	if other, ok := c.Arg(0).(*value.Dict); ok {
-		c.Spend(cost(other))
-		d.Update(other)
+		for key, v := range other.All() {
+			store(key, v)
+		}
 	} else if len(c.Args) == 1 {
 		for _, item := range c.Items(c.Args[0]) {
 			pair := c.Unpack(item, 2)
-			d.SetKey(c.Key(pair[0]), pair[1])
+			store(pair[0], pair[1])
 		}
 	}
-	d.Update(c.Keywords)
+	for key, v := range c.Keywords.All() {
+		store(key, v)
+	}
 	return d
 }
 

@@ -2,9 +2,9 @@ package py
 
 import (
 	"math"
-	"math/big"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/brine/brine/render/value"
 )
@@ -47,7 +47,7 @@ func (s spec) text(text string) string {
 	return Pad(text, s.width, s.fill, s.align)
 }
 
-func (s spec) integer(n *big.Int) string {
+func (s spec) integer(n value.Value) string {
 	base, prefix, group := 10, "", 3
 	if i := strings.IndexByte("boxX", s.verb); i >= 0 {
 		base, group = [...]int{2, 8, 16, 16}[i], 4
@@ -55,15 +55,27 @@ func (s spec) integer(n *big.Int) string {
 			prefix = "0" + string(s.verb)
 		}
 	}
-	digits := Pad(strings.TrimPrefix(n.Text(base), "-"), s.precision, "0", '>')
-	if s.verb == 'X' {
+	digits, negative := strings.CutPrefix(intText(n, base), "-")
+	if digits = Pad(digits, s.precision, "0", '>'); s.verb == 'X' {
 		digits = strings.ToUpper(digits)
 	}
-	return s.number(n.Sign() < 0, prefix, digits, "", group)
+	return s.number(negative, prefix, digits, "", group)
 }
+
+func intText(v value.Value, base int) string {
+	if n, ok := AsInt(v); ok {
+		return strconv.FormatInt(int64(n), base)
+	}
+	return AsBig(v).Text(base)
+}
+
+func isInteger(v value.Value) bool { return IsNumber(v) && v.Type() != "float" }
 
 func (s spec) float(f float64) string {
 	text := s.magnitude(math.Abs(f))
+	if s.alternate && consistsOf(text, unicode.IsDigit) {
+		text += "."
+	}
 	if s.verb == '%' {
 		text += "%"
 	} else if s.verb >= 'A' && s.verb <= 'Z' {
@@ -146,10 +158,10 @@ func (r *Runtime) Percent(format, operand value.Value) value.Value {
 	}
 	p := percent{Runtime: r, scanner: scanner{text}, operand: operand, values: []value.Value{operand}}
 	_, p.escape = format.(value.Markup)
-	if tuple, ok := r.comparable(operand).(*value.Tuple); ok {
-		p.values = tuple.Items
+	if operand.Type() == "tuple" {
+		p.values = itemsOf(operand)
 	}
-	var out []byte
+	out := make([]byte, 0, 64)
 	for {
 		before, after, found := strings.Cut(p.rest, "%")
 		if out = append(out, before...); !found {
@@ -220,11 +232,10 @@ func (p *percent) directive() string {
 		if f, ok := v.(value.Float); ok && strings.IndexByte("diu", s.verb) >= 0 {
 			v = Truncate(float64(f))
 		}
-		n := AsBig(v)
-		if n == nil {
+		if !isInteger(v) {
 			panic(Errorf("%%%c format: a number is required, not %s", s.verb, Defined(v).Type()))
 		}
-		return s.integer(n)
+		return s.integer(v)
 	}
 }
 

@@ -17,9 +17,13 @@ type Callable interface {
 	Call(ctx context.Context, a value.Args) (value.Value, error)
 }
 
-// Export returns arguments that the host may keep and walk.
+// Export returns arguments that the host may keep and walk. Any but the first may
+// be undefined, as is a default that turns out not to be needed.
 func (r *Runtime) Export(a value.Args) value.Args {
 	exported := value.Args{Positional: slices.Clone(a.Positional), Keywords: a.Keywords}
+	if len(a.Positional) > 0 && isBlank(a.Positional[0]) {
+		exported.Positional[0] = value.Str("")
+	}
 	for i, v := range exported.Positional {
 		exported.Positional[i] = r.plain(v)
 	}

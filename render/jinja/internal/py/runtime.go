@@ -153,18 +153,30 @@ func cost(v value.Value) int {
 // Finite returns v, unless a walk over all of it would never end or fill the
 // memory, as with a list that holds itself or one that was doubled many times.
 func (r *Runtime) Finite(v value.Value) value.Value {
-	var m measure
+	return r.Storable(nil, v)
+}
+
+// Storable is Finite for a value that is about to be put in container, which it
+// must not hold. The container may be the host's, so the check cannot wait.
+func (r *Runtime) Storable(container, v value.Value) value.Value {
+	m := measure{container: container}
 	m.add(v, 0)
 	r.Spend(m.items*ItemCost + m.bytes)
 	return v
 }
 
-type measure struct{ items, bytes int }
+type measure struct {
+	container    value.Value
+	items, bytes int
+}
 
 func (m *measure) add(v value.Value, depth int) {
 	CheckDepth(depth)
 	m.items++
-	m.bytes += depth // what indentation would take
+	if v == m.container {
+		panic(Errorf("this would make a %s that contains itself", v.Type()))
+	}
+	m.bytes += 4 * depth // what indentation would take
 	switch v := v.(type) {
 	case value.Str, value.Markup, value.Bytes:
 		text, _ := Chars(v)

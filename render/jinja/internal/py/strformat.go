@@ -133,16 +133,15 @@ func (r *Runtime) Format(v value.Value, layout string) string {
 	}
 	s, ok := parseSpec(layout, IsNumber(v))
 	text, isText := value.AsString(v)
-	n := AsBig(v)
 	switch {
 	case !ok:
 	case isText && (s.verb == 0 || s.verb == 's') && s.sign == 0 && s.grouping == 0 && s.align != '=':
 		return s.text(text)
-	case n != nil && s.verb == 'c':
+	case isInteger(v) && s.verb == 'c':
 		return s.text(character(v))
-	case n != nil && strings.IndexByte("\x00bdnoxX", s.verb) >= 0:
+	case isInteger(v) && strings.IndexByte("\x00bdnoxX", s.verb) >= 0:
 		if s.precision < 0 {
-			return s.integer(n)
+			return s.integer(v)
 		}
 	case IsNumber(v) && strings.IndexByte("\x00eEfFgGn%", s.verb) >= 0:
 		return s.float(ToFloat(v))

@@ -92,12 +92,23 @@ func Truth(v value.Value) bool {
 }
 
 // Namespace is Jinja's namespace(), whose attributes `set` can change.
-type Namespace struct{ Attrs value.Dict }
+type Namespace struct {
+	Attrs    value.Dict
+	printing bool
+}
 
 func (*Namespace) Type() string                   { return "Namespace" }
 func (*Namespace) Truth() bool                    { return true }
 func (n *Namespace) Attr(name string) value.Value { return n.Attrs.Get(name) }
-func (n *Namespace) String() string               { return "<Namespace " + value.Repr(&n.Attrs) + ">" }
+
+func (n *Namespace) String() string {
+	if n.printing {
+		return "..."
+	}
+	n.printing = true
+	defer func() { n.printing = false }()
+	return "<Namespace " + value.Repr(&n.Attrs) + ">"
+}
 
 // Iterator is a generator: it has no length, is always true, and yields its items once.
 type Iterator struct{ items []value.Value }

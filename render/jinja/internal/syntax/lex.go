@@ -175,6 +175,9 @@ func (l *lexer) dropRaw(first int, name string) {
 	if name != "raw" && (name != "endraw" || !l.inRaw) {
 		return
 	}
+	if name == "raw" && l.tokens[first].line != l.tokens[first+2].line {
+		fail(int(l.tokens[first].line), "write the raw tag on one line") // gonja did not see it
+	}
 	l.tokens, l.inRaw = l.tokens[:first], name == "raw"
 	if l.inRaw && l.trimNext != nil && l.trimNext(" ") != "" {
 		l.trimNext = nil // trim_blocks does not reach into a raw block

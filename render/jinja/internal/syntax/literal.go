@@ -57,11 +57,11 @@ func (p *parser) escape(b *strings.Builder, s string) string {
 		code, _ := strconv.ParseInt(s[:size], 8, 32) // at most three octal digits
 		b.WriteRune(rune(code))
 		return s[size:]
-	case strings.IndexByte(`\abfnrtvxuU`, c) >= 0:
+	case strings.IndexByte(`\abfnrtvxuUN`, c) >= 0:
 		escape := `\` + s[:min(len(s), 9)]
 		r, _, tail, err := strconv.UnquoteChar(escape, 0)
 		if err != nil {
-			p.fail(`a string has a malformed \%c escape: write \\ for a backslash`, c)
+			p.fail(`a string has a malformed or unsupported \%c escape: write \\ for a backslash`, c)
 		}
 		b.WriteRune(r)
 		return s[len(escape)-len(tail)-1:]
