@@ -81,8 +81,11 @@ func accumulatorsFor(env *states.Env, path string) *accumulators {
 		collected, _ := stored.(*accumulators)
 		return collected
 	}
+	if env.Node == nil {
+		return nil
+	}
 	var collected *accumulators
-	for _, edge := range requisitesOf(env) {
+	for _, edge := range env.Node.Requisites {
 		if a, ok := edge.Node.State.(*accumulated); ok && a.Filename == path {
 			if collected == nil {
 				collected = &accumulators{}

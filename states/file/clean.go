@@ -72,7 +72,7 @@ func (k keepSet) addRequired(env *states.Env, root string) error {
 	for _, name := range fileRequisites(env.Chunk, "require") {
 		required[name] = true
 	}
-	for _, edge := range requisitesOf(env) {
+	for _, edge := range env.Node.Requisites {
 		chunk := edge.Node.Chunk
 		path := filepath.Clean(expandHome(env.Host, chunk.Name))
 		if !within(path, root) {
@@ -102,6 +102,9 @@ type sweep struct {
 
 func findStrays(env *states.Env, root string, keep keepSet, exclude patterns) (sweep, error) {
 	var s sweep
+	if root == "/" {
+		return s, errors.New(`Refusing to clean "/"`)
+	}
 	if err := keep.addRequired(env, root); err != nil || keep[root] {
 		return s, err
 	}

@@ -79,9 +79,6 @@ func (d *directory) Validate() error {
 	if d.MaxDepth != nil && d.Clean {
 		return errors.New("Cannot specify both max_depth and clean")
 	}
-	if d.Clean && filepath.Clean(d.Name) == "/" {
-		return errors.New(`Refusing to clean "/"`)
-	}
 	return d.target.Validate()
 }
 

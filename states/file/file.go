@@ -104,16 +104,3 @@ func inOrder(steps ...func() error) error {
 	}
 	return nil
 }
-
-// requisitesOf returns the states that env's state depends on.
-func requisitesOf(env *states.Env) []states.Edge {
-	if env.Graph == nil {
-		return nil
-	}
-	for _, node := range env.Graph.Nodes {
-		if c := node.Chunk; c.ID == env.Chunk.ID && c.Name == env.Chunk.Name && c.Module == env.Chunk.Module {
-			return node.Requisites
-		}
-	}
-	return nil
-}

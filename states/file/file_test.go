@@ -69,7 +69,7 @@ func (s *site) last(sls string) (states.State, *states.Env) {
 	renderer, graph := s.compile(sls)
 	node := graph.Nodes[len(graph.Nodes)-1]
 	s.must(node.Fault)
-	return node.State, &states.Env{Host: host.New(nil).Reader, Render: renderer, Chunk: node.Chunk, Graph: graph}
+	return node.State, &states.Env{Host: host.New(nil).Reader, Render: renderer, Chunk: node.Chunk, Graph: graph, Node: node}
 }
 
 func (s *site) plan(sls string) states.Plan {
@@ -86,7 +86,7 @@ func TestContentFollowsTheRepositoryAndNotTheMachine(t *testing.T) {
 		"file.append: [source: salt://tree/f]", "file.blockreplace: [source: salt://tree/f, append_if_not_found: true]",
 		"file.recurse: [name: OUT, source: salt://tree]",
 	} {
-		for _, text := range []string{"small\n", strings.Repeat("large\n", 20_000)} {
+		for _, text := range []string{"small\n", strings.Repeat("large\n", 2000)} {
 			s, sls := newSite(t), "OUT/f: {"+state+"}"
 			s.write(s.repository, "tree/f", text+"1\n")
 			s.write(s.out, "f", "edited\n")

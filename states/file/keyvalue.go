@@ -163,7 +163,7 @@ func (e *keyEdit) set(line, start string, s *setting) string {
 	return line + "\n"
 }
 
-// add adds the keys that have too few lines, if the arguments allow.
+// add adds the keys that no line has, if the arguments allow.
 func (k *keyValue) add(edit *keyEdit, settings []*setting, isNew bool) {
 	atEnd := k.AppendIfNotFound || isNew
 	if !atEnd && !k.PrependIfNotFound {
@@ -171,7 +171,7 @@ func (k *keyValue) add(edit *keyEdit, settings []*setting, isNew bool) {
 	}
 	var lines, diff []string
 	for _, s := range settings {
-		for range s.quota {
+		if s.quota > 0 && s.quota == k.Count {
 			lines = append(lines, s.key+k.Separator+value.String(s.value))
 			diff = append(diff, "+ "+lines[len(lines)-1]+"\n")
 		}

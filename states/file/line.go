@@ -124,10 +124,9 @@ func (l *line) apply(text string) (string, error) {
 
 // matcher returns a test for lines that match expression, or hold it as plain text.
 func matcher(expression string) func(line string) (bool, error) {
-	pattern, err := regex.Compile(expression, regex.DotAll)
+	pattern, _ := regex.Compile(expression, regex.DotAll) // text that is no valid expression can still be found as it is
 	return func(line string) (bool, error) {
-		// Text that is no valid expression can still be found as it is.
-		if found := expression != "" && strings.Contains(line, expression); found || expression == "" || err != nil {
+		if found := expression != "" && strings.Contains(line, expression); found || expression == "" || pattern == nil {
 			return found, nil
 		}
 		match, err := pattern.Search(line)

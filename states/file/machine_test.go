@@ -1,6 +1,7 @@
 package file
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -14,7 +15,8 @@ func TestPlantedSymlinksReachNothing(t *testing.T) {
 	m.Write("salt/tree/folder/secret", "from the repository\n")
 	m.Sh(`mkdir -p /vault/sub; echo a=1 | tee /vault/secret > /vault/sub/secret; chmod 600 /vault/secret`)
 	before := m.Sh(describeVault)
-	for _, state := range []string{
+	var sls strings.Builder
+	cases := []string{
 		"file.directory: [name: /home/d, user: daemon, mode: 777, recurse: [user, mode]]",
 		"file.directory: [name: /home/d, user: daemon, mode: 777, recurse: [user, mode], follow_symlinks: true]",
 		"file.directory: [name: /home/d/folder, user: daemon, recurse: [user], follow_symlinks: true]",
@@ -37,21 +39,26 @@ func TestPlantedSymlinksReachNothing(t *testing.T) {
 		"file.touch: [name: /home/d/file]",
 		"file.append: [name: /home/d/file, text: x]",
 		"file.replace: [name: /home/d/own, pattern: b, repl: c]",
-	} {
-		m.Sh(`rm -rf /home/d; mkdir /home/d; cd /home/d; echo b > own
-			ln -s /vault folder; ln -s /vault/secret file; ln -s /vault/secret own.bak; ln -s /vault/new dangling; chown -hR daemon .`)
-		m.Write("salt/x.sls", "x: {"+state+"}\n")
-		result := m.Call("state.apply", "x")
-		if len(result.States()) != 1 {
-			t.Fatalf("%s did not run: %v", state, result)
-		}
-		if after := m.Sh(describeVault); after != before {
-			t.Fatalf("%s changed the vault:\n%s", state, after)
-		}
-		if strings.Contains(result.Stdout, "a=1") || m.Run("test", "-e", "/home/d/copy").Code == 0 {
-			t.Errorf("%s leaked the secret", state)
-		}
 	}
+	for i, state := range cases {
+		fmt.Fprintf(&sls, "case%d: {%s}\n", i, strings.ReplaceAll(state, "/home/d", fmt.Sprint("/home/", i)))
+	}
+	m.Write("salt/x.sls", sls.String())
+	m.Sh(fmt.Sprintf(`mkdir /home/0; cd /home/0; echo b > own
+		ln -s /vault folder; ln -s /vault/secret file; ln -s /vault/secret own.bak; ln -s /vault/new dangling; chown -hR daemon .
+		for i in $(seq %d); do cp -a /home/0 /home/$i; done`, len(cases)))
+	result := m.Call("state.apply", "x")
+	if len(result.States()) != len(cases) || !strings.Contains(result.Stdout, "refusing to follow") {
+		t.Fatalf("the states did not run: %v", result)
+	}
+	if after := m.Sh(describeVault); after != before {
+		t.Errorf("the vault changed from\n%s to\n%s", before, after)
+	}
+	if copies := m.Sh("find /home -name copy"); copies != "" || strings.Contains(result.Stdout, "a=1") {
+		t.Errorf("the secret leaked: %s%s", copies, result.Stdout)
+	}
+	// The links must not shield what the user does own, nor stop a deletion.
+	m.Sh(`test "$(stat -c %a /home/0/own /home/1/own | xargs)" = '777 777'; test -z "$(ls /home/3)"; test ! -e /home/6`)
 }
 
 func TestSpecialFilesAreNotReplaced(t *testing.T) {

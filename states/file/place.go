@@ -32,9 +32,19 @@ type placement struct {
 	FollowSymlinks bool       `arg:"follow_symlinks" doc:"Manage the file that a symlink at the path leads to. False replaces the link."`
 	Backup         string     `arg:"backup" doc:"minion keeps a dated copy of the old content in the cache folder, under file_backup."`
 	ShowChanges    bool       `arg:"show_changes" doc:"False keeps the diff out of the result."`
-	CheckCmd       []string   `arg:"check_cmd" doc:"A command that must accept the new content first. It gets the path of a temporary copy as its last argument."`
+	CheckCmd       commands   `arg:"check_cmd" doc:"A command that must accept the new content first. It gets the path of a temporary copy as its last argument."`
 	TmpDir         string     `arg:"tmp_dir" doc:"The folder for check_cmd's copy."`
 	TmpExt         string     `arg:"tmp_ext" doc:"The end of the name of check_cmd's copy."`
+}
+
+// commands is a shell command or a list of them. False stands for none.
+type commands []string
+
+func (c *commands) DecodeArg(v value.Value) error {
+	if v.Truth() {
+		*c = texts(v)
+	}
+	return nil
 }
 
 func defaultPlacement() placement {
@@ -227,10 +237,7 @@ func (i *installation) write(ctx context.Context, w *host.Writer) error {
 	defer content.Close()
 	// The hash and check_cmd come first, so that a refusal leaves not even a folder.
 	if _, err := content.Size(ctx); err != nil {
-		if wrong, ok := errors.AsType[*source.Mismatch](err); ok && !i.found.Exists() {
-			wrong.URL = i.found.path // Salt's choice for a new file
-		}
-		return err
+		return i.explain(err)
 	}
 	if err := i.check(ctx, w, content); err != nil {
 		return err
@@ -257,6 +264,18 @@ func (i *installation) write(ctx context.Context, w *host.Writer) error {
 	return w.ReplaceFile(i.found.path, reader, attrs)
 }
 
+// explain words a wrong hash as Salt does.
+func (i *installation) explain(err error) error {
+	wrong, ok := errors.AsType[*source.Mismatch](err)
+	if ok && i.found.Exists() {
+		return fmt.Errorf("%w. If source_hash is a file of several hashes, set source_hash_name.", err)
+	}
+	if ok {
+		wrong.URL = i.found.path
+	}
+	return err
+}
+
 // save replaces a file atomically, unless it is a mount point, which can only be written in place.
 func save(ctx context.Context, w *host.Writer, found *entry, content *source.File, attrs host.Attrs) error {
 	if err := content.WriteTo(ctx, w, found.path, attrs); !errors.Is(err, syscall.EBUSY) {
@@ -271,7 +290,7 @@ func save(ctx context.Context, w *host.Writer, found *entry, content *source.Fil
 
 // check runs check_cmd on a copy of content.
 func (i *installation) check(ctx context.Context, w *host.Writer, content *source.File) (err error) {
-	if len(i.CheckCmd) == 0 || i.CheckCmd[0] == "" {
+	if len(i.CheckCmd) == 0 {
 		return nil
 	}
 	folder := i.TmpDir

@@ -57,7 +57,7 @@ type grepArgs struct {
 
 func contentFunctions() []states.Function {
 	return []states.Function{
-		states.Func("file.read", "Returns a file's content.", readArgs{}, func(ctx context.Context, c states.Caller, a *readArgs) (value.Value, error) {
+		states.Func("file.read", "Returns a file's content.", readArgs{}, func(_ context.Context, c states.Caller, a *readArgs) (value.Value, error) {
 			text, err := a.text(c)
 			if a.Binary {
 				return value.Bytes(text), err

@@ -47,9 +47,6 @@ func (r *recurse) Validate() error {
 	if r.Extra.Has("mode") {
 		return errors.New("'mode' is not allowed in 'file.recurse'. Please use 'file_mode' and 'dir_mode'.")
 	}
-	if r.Clean && filepath.Clean(r.Name) == "/" {
-		return errors.New(`Refusing to clean "/"`)
-	}
 	for _, url := range r.Source {
 		if !strings.HasPrefix(url, "salt://") {
 			return fmt.Errorf("Invalid source '%s' (must be a salt:// URI)", source.Redact(url))
@@ -113,7 +110,7 @@ func (r *recurse) layout(env *states.Env, root string) (*layout, error) {
 		case e.Link != "" && r.KeepSymlinks:
 			behindLink[path] = true
 			l.links = append(l.links, placed{path, e.Link})
-		case e.Mode.IsRegular():
+		case e.Mode.IsRegular() || e.Mode == fs.ModeSymlink: // a link that leads nowhere fails as an absent source
 			l.files = append(l.files, placed{path, "salt://" + e.Name + query})
 			l.folders = append(l.folders, filepath.Dir(path))
 		case e.Mode.IsDir() && r.IncludeEmpty:

@@ -18,7 +18,7 @@ type serialized struct {
 	target
 	Dataset       value.Value   `arg:"dataset" doc:"The data."`
 	DatasetPillar string        `arg:"dataset_pillar" doc:"The pillar key that holds the data."`
-	Serializer    string        `arg:"serializer" doc:"yaml, which is the default, json, configparser or keyvalue."`
+	Serializer    string        `arg:"serializer" doc:"yaml, which is the default, json, python, configparser or keyvalue."`
 	Formatter     string        `arg:"formatter" doc:"Stands in for serializer."`
 	WriteOptions  []*value.Dict `arg:"serializer_opts" doc:"Options for the format, such as indent."`
 	ReadOptions   []*value.Dict `arg:"deserializer_opts" doc:"Options for reading the file, with merge_if_exists."`
@@ -37,6 +37,9 @@ func (s *serialized) Validate() error {
 		return errors.New("Only one of 'dataset' and 'dataset_pillar' is permitted")
 	case value.IsNone(s.Dataset) && s.DatasetPillar == "":
 		return errors.New("Neither 'dataset' nor 'dataset_pillar' was defined")
+	}
+	if _, err := serial.Serialize(s.format(), value.NewDict(0), nil); err != nil {
+		return fmt.Errorf("The %s serializer could not be found. It either does not exist or its prerequisites are not installed.", s.format())
 	}
 	return s.target.Validate()
 }

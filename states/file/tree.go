@@ -58,9 +58,10 @@ func (j *treeJob) replace(found *entry, preview string) {
 	*found = entry{path: found.path}
 }
 
-const partFormat = "#### %s ####\n%v"
+// heading starts a part's section of the comment.
+func heading(path string) string { return "#### " + path + " ####\n" }
 
-func partFault(path string, err error) error { return fmt.Errorf("#### %s ####\n%w", path, err) }
+func partFault(path string, err error) error { return fmt.Errorf("%s%w", heading(path), err) }
 
 func (j *treeJob) plan() (states.Plan, error) {
 	if len(j.parts) == 0 && len(j.strays.all) == 0 {
@@ -69,17 +70,17 @@ func (j *treeJob) plan() (states.Plan, error) {
 	plan := states.Plan{Do: j.do, Changes: value.NewDict(len(j.parts))}
 	var sections []string
 	for _, obstacle := range j.obstacles {
-		sections = append(sections, fmt.Sprintf(partFormat, obstacle.path, obstacle.Preview))
+		sections = append(sections, heading(obstacle.path)+obstacle.Preview)
 	}
 	for _, p := range j.parts {
-		sections = append(sections, fmt.Sprintf(partFormat, p.path, p.Preview))
+		sections = append(sections, heading(p.path)+p.Preview)
 		plan.Private = plan.Private || p.Private
 		if p.Changes.Len() > 0 {
 			plan.Changes.Set(p.path, p.Changes)
 		}
 	}
 	if len(j.strays.all) > 0 {
-		sections = append(sections, fmt.Sprintf(partFormat, "removed", strings.Join(j.strays.all, "\n")))
+		sections = append(sections, heading("removed")+strings.Join(j.strays.all, "\n"))
 	}
 	if len(j.faults) > 0 {
 		plan.Rehearse = func(context.Context, *host.Writer) (states.Outcome, error) {

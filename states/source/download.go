@@ -85,7 +85,7 @@ func (d *download) request(ctx context.Context, method string) (io.ReadCloser, e
 	ctx, cancel := context.WithCancelCause(ctx)
 	body := &watchedBody{download: d, cancel: cancel}
 	body.watchdog = time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("the server sent nothing for %s", stallTimeout)) })
-	response, err := d.send(ctx, method)
+	response, err := d.send(ctx, method) //nolint:bodyclose // body closes it
 	if err == nil {
 		if body.content = response.Body; response.StatusCode != http.StatusOK {
 			err = fmt.Errorf("Error: HTTP %s reading %s", strings.Replace(response.Status, " ", ": ", 1), response.Request.URL.Path)

@@ -14,7 +14,7 @@ const (
 	// MaxText is the size of the largest content that is read into memory.
 	MaxText = 64 << 20
 	// smallFile is the size up to which a file of the repository is read once for all its states.
-	smallFile = 8 << 10
+	smallFile = 4 << 10
 )
 
 // File is content that a state wants. One state uses it at a time.
