@@ -160,10 +160,9 @@ type addressListArgs struct {
 func addressList(name string, family netinfo.Family) render.Function {
 	doc := fmt.Sprintf("Lists the node's IPv%d addresses.", family)
 	return render.Func(name, doc, addressListArgs{}, func(_ context.Context, r *render.Renderer, a *addressListArgs) (value.Value, error) {
-		loopback := a.Loopback || slices.Equal(a.Interfaces, []string{"lo"})
 		return netinfo.List(slices.DeleteFunc(nodeAddresses(r, strings.Join(a.Interfaces, ",")), func(address netip.Addr) bool {
 			switch {
-			case !family.Has(address), address.IsLoopback() && !loopback:
+			case !family.Has(address), address.IsLoopback() && !a.Loopback:
 				return true
 			case a.Network != "":
 				return !bool(networkArgs{a.Network}.holdsAny([]netip.Addr{address}))
