@@ -199,7 +199,8 @@ func (in *installation) planHoldsAlone(ctx context.Context) (states.Plan, error)
 }
 
 func (in *installation) plan(ctx context.Context) (states.Plan, error) {
-	if _, err := in.heldAmong(ctx, in.targets, in.UpdateHolds || in.Hold != nil && !*in.Hold); err != nil {
+	freed := in.UpdateHolds || in.Hold != nil && !*in.Hold
+	if err := in.respectHolds(ctx, in.db, in.targets); err != nil && !freed {
 		return states.Plan{}, err
 	}
 	// An earlier state may yet add or mend a repository, so a fault of the index fails only the real run.
@@ -243,6 +244,9 @@ func sentence(lead string, names []string) []string {
 // choose sets a target's version to the newest that meets its conditions, and returns the one to preview.
 func (in *installation) choose(ctx context.Context, i int) (string, error) {
 	t, wanted := &in.targets[i], in.due[i]
+	if t.again && t.file == nil {
+		t.version = in.db.installed[t.name][len(in.db.installed[t.name])-1] // apt would otherwise take the newest
+	}
 	if t.file != nil || t.again {
 		return "", nil
 	}

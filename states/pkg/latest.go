@@ -90,7 +90,7 @@ func (p *latest) compare(ctx context.Context, s system, db *database) (targets [
 }
 
 func (p *latest) planUpgrade(ctx context.Context, s system, db *database, targets []target, current []string) (states.Plan, error) {
-	if _, err := s.heldAmong(ctx, targets, p.UpdateHolds); err != nil {
+	if err := s.respectHolds(ctx, db, targets); err != nil && !p.UpdateHolds {
 		return states.Plan{}, err
 	}
 	plan := states.Plan{Changes: value.NewDict(len(targets)), Motive: states.Upstream}

@@ -122,8 +122,8 @@ type target struct {
 	path string
 }
 
-// heldAmong returns the targets that are held. Without allowed, any such is an error.
-func (s system) heldAmong(ctx context.Context, targets []target, allowed bool) ([]string, error) {
+// heldAmong returns the targets that are held.
+func (s system) heldAmong(ctx context.Context, targets []target) ([]string, error) {
 	holds, err := s.holds(ctx)
 	var names []string
 	for _, t := range targets {
@@ -131,11 +131,18 @@ func (s system) heldAmong(ctx context.Context, targets []target, allowed bool) (
 			names = append(names, t.name)
 		}
 	}
-	if len(names) > 0 && !allowed {
-		return nil, fmt.Errorf("The following packages are held, so their version was not changed: %s. "+
+	return names, err
+}
+
+// respectHolds refuses to change the version of an installed package that is held.
+func (s system) respectHolds(ctx context.Context, db *database, targets []target) error {
+	moving := slices.DeleteFunc(slices.Clone(targets), func(t target) bool { return db.installed[t.name] == nil || t.again })
+	names, err := s.heldAmong(ctx, moving)
+	if len(names) > 0 {
+		return fmt.Errorf("The following packages are held, so their version was not changed: %s. "+
 			"Set update_holds: True to change it anyway.", strings.Join(names, ", "))
 	}
-	return names, err
+	return err
 }
 
 // installTargets installs packages, lifting the holds among them for as long as that takes.
@@ -145,7 +152,7 @@ func (s system) installTargets(ctx context.Context, w *host.Writer, targets []ta
 		if err := s.fetchFiles(ctx, w, targets); err != nil {
 			return err
 		}
-		held, err := s.heldAmong(ctx, targets, true)
+		held, err := s.heldAmong(ctx, targets)
 		if err != nil {
 			return err
 		}
