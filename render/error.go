@@ -57,7 +57,7 @@ func Faults(err error) []*Error {
 	if err == nil {
 		return nil
 	}
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only a join at the top is a list of faults
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		var faults []*Error
 		for _, part := range joined.Unwrap() {
 			faults = append(faults, Faults(part)...)

@@ -129,6 +129,9 @@ func (h *high) merge(target, extension *declaration) {
 			continue
 		}
 		for _, item := range from.items {
+			if !h.spend(extension, len(into.items)) {
+				return
+			}
 			if !h.override(into, item, extension) {
 				into.items = append(into.items, item)
 			}

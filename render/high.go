@@ -108,7 +108,7 @@ const (
 	valuesPerLink = 5
 )
 
-// spend counts values that a declaration adds to the run, and reports whether they fit.
+// spend counts values that a declaration adds to the run or makes it compare, and reports whether they fit.
 func (h *high) spend(d *declaration, values int) bool {
 	if h.spent <= maxValues && h.spent+values > maxValues {
 		h.report(d.fault("with state '%s' the run has more than %d values in its arguments and requisites, which is the limit", d.id, maxValues))
@@ -139,6 +139,9 @@ func (h *high) read(d *declaration, body value.Value) {
 	modules, ok := body.(*value.Dict)
 	if !ok {
 		h.report(d.fault("ID '%s' in SLS '%s' is not a dictionary; write module.function, with its arguments as a list below it", d.id, d.file.name))
+		return
+	}
+	if !h.spend(d, modules.Len()*modules.Len()) {
 		return
 	}
 	var long, dotted []*state

@@ -214,7 +214,9 @@ func (l *linker) attach(from *state, to link, kind string, requisite *value.Dict
 
 // lend gives borrower the arguments of model that it lacks, less the name and the plain requisites.
 func (l *linker) lend(model, borrower *state) {
-	l.spend(borrower.owner, len(model.items))
+	if !l.spend(borrower.owner, len(model.items)*len(borrower.items)) {
+		return
+	}
 	extension := l.extension(borrower, borrower.module, borrower.owner.id)
 	for _, item := range model.items {
 		name, v, ok := argument(item)
