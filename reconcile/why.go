@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/brine/brine/reconcile/journal"
 	"github.com/brine/brine/reconcile/report"
@@ -35,7 +36,8 @@ func (n *Node) Why(thing string) ([]Explanation, error) {
 	}
 	var found []Explanation
 	for _, entry := range ledger.States {
-		if entry.ID == thing || entry.Name == thing || slices.ContainsFunc(entry.Resources, isThing) {
+		fills := entry.Function == "file.recurse" && strings.HasPrefix(path, filepath.Clean(entry.Name)+"/")
+		if fills || entry.ID == thing || entry.Name == thing || slices.ContainsFunc(entry.Resources, isThing) {
 			revision, _ := revisionOf(slices.Concat(position.Audited, position.InForce), entry.Env)
 			found = append(found, Explanation{
 				Declaration: entry.Declaration, Commit: revision.Commit, LastChange: entry.LastChange, LastRun: resultOf(status.Last, entry),

@@ -69,6 +69,7 @@ func TestDriftInAFolderBesideACommitToIt(t *testing.T) {
 	node.run(0, "tree:update")
 	repo.Commit("main", gittest.Files{"salt/tree/b": "two"})
 	node.run(0, "tree:update")
+	node.mentions(node.brine(0, "why", node.path("tree/b")), "file.recurse tree")
 	node.brine(1, "restore", node.path("tree/b")) // brine wrote it, so there is no copy
 	node.write("tree/a", "by hand")
 	repo.Commit("main", gittest.Files{"salt/tree/b": "three"})

@@ -83,7 +83,9 @@ func TestSIGHUPReloadsTheConfig(t *testing.T) {
 
 	node.configure("often", "@every 1s")
 	node.configure("red", "blue")
+	node.configure("127.0.0.1:0", "localhost:0")
 	node.must(daemon.Process.Signal(syscall.SIGHUP))
+	daemon.awaitOutput("config reloaded")
 	daemon.awaitSeries(changesTotal("update", 2))
 	node.holds("conf", "blue")
 	node.mentions(node.brine(2, "daemon"), fmt.Sprintf("another daemon (pid %d)", daemon.Process.Pid))

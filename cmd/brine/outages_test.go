@@ -164,3 +164,16 @@ func TestEnvironmentsAreReadOnlyWhereTheyAreUsed(t *testing.T) {
 	repo.DeleteBranch("main")
 	node.heals(report.Fetch, "two")
 }
+
+func TestANodeWithNoEnvironmentFetchesOnlyItsSections(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t)
+	repo.Commit("main", gittest.Files{"salt/top.sls": "dev: {'web*': [site]}\nnowhere: {'db*': [site]}"})
+	repo.Commit("dev", site(fileState("conf", "one")))
+	node := newTestNode(t, repo.Dir, "id: web1")
+	if applied := node.run(0, "conf:update").Applied; len(applied) != 2 || applied[1].Commit != repo.Tip("dev") {
+		t.Errorf("applied %v", applied)
+	}
+	repo.Commit("dev", site("{{ missing }}"))
+	node.heals(report.Render, "one")
+}
