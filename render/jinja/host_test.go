@@ -138,6 +138,14 @@ func TestMachineFiltersNeedTheHost(t *testing.T) {
 	files.expect(t, "{{ 'f'|file_hashsum('md5') }}", "['file.get_hash', ['f', 'md5'], {}]")
 }
 
+func TestIfElseMatchesTargets(t *testing.T) {
+	files := newTree(nil)
+	files.Functions = func(_ context.Context, name string, a value.Args) (value.Value, error) {
+		return value.Bool(name == "match.compound" && a.Positional[0] == value.Str("web*")), nil
+	}
+	files.expect(t, "{{ ifelse('db*', 1, 'web*', 2, 3) }} {{ ifelse(false, 1, 3) }} {{ ifelse(true, 1, 3) }}", "2 3 1")
+}
+
 func TestDerivedFollowsValues(t *testing.T) {
 	tainted := map[string]bool{"secret": true}
 	files := newTree(nil)

@@ -9,6 +9,9 @@ import (
 	"github.com/brine/brine/render/yaml"
 )
 
+// maxDocument bounds the text to load, whose values take many times its size.
+const maxDocument = 8 << 20
+
 // maxSeparators keeps separators from multiplying the size of a document.
 const maxSeparators = 16
 
@@ -56,7 +59,9 @@ func toJSON(c py.Call, indent value.Value, o json.Options) string {
 		panic(c.Errorf("Object of type %s is not JSON serializable", py.Defined(v).Type()))
 	}
 	if value.IsNone(indent) {
-		return string(py.Must(json.Append(nil, c.Finite(c.Self), o)))
+		text := py.Must(json.Append(nil, c.Finite(c.Self), o))
+		py.CheckText(len(text))
+		return string(text)
 	}
 	if width, ok := py.AsInt(indent); ok {
 		indent = value.Str(py.Repeat(" ", width))
@@ -88,6 +93,9 @@ func load(c py.Call, parse func(string) (value.Value, error)) value.Value {
 	text, ok := py.Chars(moduleText(c))
 	if !ok {
 		panic(c.Mismatch("a string", c.Self))
+	}
+	if len(text) > maxDocument {
+		panic(c.Errorf("the text is longer than the limit of %d MB", maxDocument>>20))
 	}
 	c.Spend(py.ItemCost * len(text))
 	loaded, err := parse(text)

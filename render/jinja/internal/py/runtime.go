@@ -16,7 +16,7 @@ import (
 
 // The limits of one render.
 const (
-	MaxText   = 64 << 20 // bytes in one string, or in the output
+	MaxText   = 32 << 20 // bytes in one string, or in the output
 	MaxItems  = 2_000_000
 	maxDepth  = 400
 	maxBits   = 1 << 16
@@ -64,6 +64,7 @@ type Runtime struct {
 
 	work     int
 	deadline time.Time // zero until the first check, which small renders never reach
+	checked  time.Time
 	heap     uint64
 }
 
@@ -80,10 +81,14 @@ func (r *Runtime) CheckLimits() {
 	if err := r.Context.Err(); err != nil {
 		panic(&Error{err})
 	}
-	if r.deadline.IsZero() {
-		r.deadline, r.heap = time.Now().Add(maxTime), heapInUse()
+	now := time.Now()
+	if now.Sub(r.checked) < time.Millisecond {
+		return
 	}
-	if time.Now().After(r.deadline) {
+	if r.checked = now; r.deadline.IsZero() {
+		r.deadline, r.heap = now.Add(maxTime), heapInUse()
+	}
+	if now.After(r.deadline) {
 		panic(Errorf("the template ran for more than %v: look for a runaway loop or recursion", maxTime))
 	}
 	if heapInUse() > r.heap+maxMemory*3/2 {
