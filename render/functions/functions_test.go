@@ -36,6 +36,8 @@ func TestResults(t *testing.T) {
 		"pillar.obfuscate('app:hosts')":                                         "{'app:hosts': ['<str>']}",
 		"grains.filter_by({'b': {'x': 1}, 'Deb*': {'y': 2}}, base='b')":         "{'x': 1, 'y': 2}",
 		"grains.get('ip_interfaces/lo/0', delimiter='/')":                       "127.0.0.1",
+		"pillar.file_exists('app.sls')":                                         "True",
+		"pillar.file_exists('none.sls')":                                        "False",
 		"config.get('both')":                                                    "{'g': 1}",
 		"config.get('both', merge='recurse')":                                   "{'p': 1, 'g': 1}",
 		"defaults.get('app:port')":                                              "80",

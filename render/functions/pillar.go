@@ -33,6 +33,11 @@ func pillarFunctions() []render.Function {
 				return obfuscate(data.Clone(pillar), map[value.Value]bool{}), err
 			}),
 		render.Func("pillar.raw", "Returns the pillar as it is in memory, or one top-level key.", pillarRawArgs{}, pillarRaw),
+		render.Func("pillar.file_exists", "Reports whether the pillar roots have a file.", treePath{},
+			func(_ context.Context, r *render.Renderer, a *treePath) (value.Value, error) {
+				found, err := r.Config().Tree.HasPillarFile(a.Path, a.Env)
+				return value.Bool(found), err
+			}),
 		render.Func("pillar.keys", "Lists the keys of the dict at a path.", pillarKeysArgs{}, pillarKeys),
 		render.Func("pillar.filter_by", "Chooses an entry of a table by a pillar value.", pillarFilterArgs{}, pillarFilterBy),
 	}
@@ -88,7 +93,7 @@ func pillarGet(ctx context.Context, r *render.Renderer, a *pillarGetArgs) (value
 }
 
 func missingPillarKey(key value.Value) error {
-	return fmt.Errorf("Pillar key not found: %s", value.String(key)) //nolint:staticcheck // Salt's message
+	return fmt.Errorf("Pillar key not found: %s", value.String(key))
 }
 
 // overDefault returns nil if found and the default are not of one kind.

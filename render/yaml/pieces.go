@@ -76,6 +76,7 @@ func (w *walker) piece(text string) (result, error) {
 	if root.Kind != yaml.MappingNode || root.Style != 0 || root.Column != 1 {
 		return result{}, errEntangled
 	}
+	w.aliased = maxValues // leaves no room for an alias, so that pieces cannot each use the limit
 	loaded, err := w.document(root)
 	if w.anchors != nil || w.mergedAtRoot {
 		return result{}, errEntangled
