@@ -72,6 +72,9 @@ func (p *present) Plan(ctx context.Context, env *states.Env) (states.Plan, error
 	lines, at := aliases.without(p.Name)
 	lines = slices.Insert(lines, at, p.Name+": "+p.target()+current.comment)
 	route := p.Name + " -> " + p.target()
+	if len(p.Targets) > 1 {
+		route = p.Name + " -> " + value.Repr(value.Strs(p.Targets))
+	}
 	return kit.Act("Alias "+route+" is set to be added", "Set email alias "+route, kit.Texts("alias", p.Name), aliases.save(lines)), nil
 }
 

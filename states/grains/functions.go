@@ -111,7 +111,7 @@ func set(ctx context.Context, c states.Caller, a *setting) (value.Value, error) 
 	}
 	u, conflict := at.set(c.Render, wanted, a.Force)
 	if conflict != nil {
-		return result(conflict.Error(), value.NewDict(0), false), nil //nolint:nilerr // Salt answers with a failed result
+		return result(conflict.Error(), value.NewDict(0), false), nil
 	}
 	return result("", u.changes(), true), store(c.Render, u)(ctx, c.Host)
 }

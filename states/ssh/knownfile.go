@@ -32,7 +32,7 @@ type hostKey struct {
 func parseHostKeys(lines []string) []hostKey {
 	var keys []hostKey
 	for i, line := range lines {
-		if words := strings.Fields(line); len(words) >= 3 && words[0][0] != '#' && words[0][0] != '@' && isBlob(words[2]) {
+		if words := strings.Fields(line); len(words) >= 3 && words[0][0] != '#' && words[0][0] != '@' {
 			keys = append(keys, hostKey{words[0], words[1], words[2], i})
 		}
 	}
@@ -60,7 +60,7 @@ func describeKeys(keys []hostKey, algorithm string) (value.Value, error) {
 	all := value.NewList()
 	for _, k := range keys {
 		described := kit.Texts("hostname", k.hosts, "key", k.blob, "enc", k.kind)
-		if algorithm != "" {
+		if algorithm != "" && isBlob(k.blob) {
 			digest, err := fingerprint(k.blob, algorithm)
 			if err != nil {
 				return nil, err

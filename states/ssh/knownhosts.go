@@ -29,9 +29,9 @@ func (p *hostPresent) Validate() error {
 	switch {
 	case p.Key != "" && p.Type == "":
 		return errors.New(`Required argument "enc" if using "key" argument.`)
-	case p.Key != "" && !isBlob(p.blob()):
+	case p.Key != "" && kit.Word("key", p.blob()) != nil:
 		return errInvalidKey
-	case p.Key != "" && !p.hasFingerprint(p.blob()):
+	case isBlob(p.blob()) && !p.hasFingerprint(p.blob()):
 		return errors.New(`Specify either "key" or "fingerprint", not both.`)
 	case p.Hash && p.Port != defaultPort:
 		return errors.New("argument port can not be used in conjunction with argument hash_known_hosts")
@@ -54,7 +54,10 @@ func (p *hostPresent) hasFingerprint(blob string) bool {
 
 // accepts is true of any key if the state pins none, so the first key seen stays trusted.
 func (p *hostPresent) accepts(k hostKey) bool {
-	return (p.Key == "" || k.blob == p.blob()) && p.hasFingerprint(k.blob)
+	if p.Key != "" {
+		return k.blob == p.blob()
+	}
+	return p.hasFingerprint(k.blob)
 }
 
 func (p *hostPresent) Plan(_ context.Context, env *states.Env) (states.Plan, error) {
