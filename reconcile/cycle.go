@@ -83,7 +83,7 @@ func (c *cycle) reconcile(ctx context.Context) error {
 	}
 	chosen := c.choose(ctx)
 	if chosen == nil || ctx.Err() != nil {
-		return nil
+		return ctx.Err()
 	}
 	results, err := c.converge(ctx, chosen)
 	if err != nil || !c.failsTrial(results) || ctx.Err() != nil {

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -232,9 +231,7 @@ func (p *testProcess) end(signal syscall.Signal) int {
 
 func (p *testProcess) scrape() string {
 	p.node.t.Helper()
-	p.awaitOutput("Listening on")
-	addresses := regexp.MustCompile(`Listening on.*?(127\.0\.0\.1:\d+)`).FindAllStringSubmatch(p.printed(), -1)
-	response, err := http.Get("http://" + addresses[len(addresses)-1][1] + "/metrics")
+	response, err := http.Get("http://" + p.address() + "/metrics")
 	p.node.must(err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
