@@ -12,6 +12,7 @@ require (
 require (
 	dario.cat/mergo v1.0.0 // indirect
 	filippo.io/age v1.4.0 // indirect
+	filippo.io/edwards25519 v1.2.0 // indirect
 	filippo.io/hpke v0.4.0 // indirect
 	github.com/GehirnInc/crypt v0.0.0-20230320061759-8cc1b52080c5 // indirect
 	github.com/Microsoft/go-winio v0.6.2 // indirect

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/brine/brine/render/args"
@@ -38,7 +39,12 @@ func (r *Renderer) Call(ctx context.Context, name string, given value.Args) (val
 		return nil, err
 	}
 	if function := r.functions().byName[name]; function != nil {
-		return function.Call(ctx, r, given)
+		result, err := function.Call(ctx, r, given)
+		// What these modules look up is not made from their arguments, though a default may be a secret.
+		if r.config.Secrets.Follows() && module != "pillar" && module != "grains" && module != "config" {
+			r.config.Secrets.Derived(result, append(slices.Clip(given.Positional), given.Keywords))
+		}
+		return result, err
 	}
 	known := make([]string, len(r.config.Functions))
 	for i, function := range r.config.Functions {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -121,6 +122,17 @@ func (d *document) position(dict *value.Dict, entry int) position {
 
 func (d *document) positionOf(dict *value.Dict, key string) position {
 	return d.position(dict, slices.IndexFunc(dict.Entries(), func(e value.Entry) bool { return e.Key == value.Str(key) }))
+}
+
+// decrypt runs a step of a Decrypter on the data, and places its error.
+func (d *document) decrypt(ctx context.Context, step func(context.Context, *Source, value.Value) (value.Value, error)) (err error) {
+	if d.value, err = step(ctx, d.source, d.value); err == nil {
+		return nil
+	}
+	if entry, ok := errors.AsType[*EntryError](err); ok {
+		return d.position(entry.Dict, entry.Entry).wrap(err)
+	}
+	return position{source: d.source}.wrap(err)
 }
 
 // position is a line of a file. The zero value is nowhere, as for a name from the command line.

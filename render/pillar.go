@@ -46,11 +46,25 @@ func (r *Renderer) loadPillar(ctx context.Context) (*value.Dict, error) {
 	for _, env := range matched.envs {
 		pillar = reader.loadPillarEnv(ctx, pillar, matched.requests[env])
 	}
-	pillar = reader.merge(pillar, r.config.Pillar)
+	override, err := r.pillarOverride(ctx)
+	reader.report(position{}, err)
+	pillar = reader.merge(pillar, override)
 	if err := cmp.Or(context.Cause(ctx), joinFaults(reader.faults)); err != nil {
 		return nil, err
 	}
 	return pillar, nil
+}
+
+// pillarOverride returns the pillar of the command line, decrypted.
+func (r *Renderer) pillarOverride(ctx context.Context) (*value.Dict, error) {
+	if r.config.Decrypter == nil || r.config.Pillar.Len() == 0 {
+		return r.config.Pillar, nil
+	}
+	doc := document{source: (&Template{Name: "pillar="}).source(), value: data.Clone(r.config.Pillar)}
+	if err := doc.decrypt(ctx, r.config.Decrypter.Age); err != nil {
+		return nil, err
+	}
+	return doc.mapping()
 }
 
 func (t *topReader) loadPillarEnv(ctx context.Context, pillar *value.Dict, requests []request) *value.Dict {
@@ -141,8 +155,9 @@ func (l *pillarLoader) load(ctx context.Context, name string, askedAt position, 
 func (l *pillarLoader) render(ctx context.Context, t Template) (*document, *value.Dict, error) {
 	doc, body, err := l.r.mapping(ctx, t)
 	if decrypter := l.r.config.Decrypter; err == nil && decrypter != nil {
-		if doc.value, err = decrypter.Age(ctx, t.Source, body); err != nil {
-			return nil, nil, position{source: t.Source}.wrap(err)
+		doc.value = body
+		if err := doc.decrypt(ctx, decrypter.Age); err != nil {
+			return nil, nil, err
 		}
 		body, err = doc.mapping()
 	}

@@ -100,7 +100,7 @@ func (r *Renderer) step(ctx context.Context, name string, doc *document, t *Temp
 		if r.config.Decrypter == nil {
 			return doc.source.fault(1, "the gpg renderer needs a key; set secrets.gpg_key in the node's configuration")
 		}
-		doc.value, err = r.config.Decrypter.GPG(ctx, doc.source, doc.value)
+		return doc.decrypt(ctx, r.config.Decrypter.GPG)
 	case "text":
 		_, err = doc.text(name)
 	}

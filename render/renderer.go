@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/brine/brine/render/grains"
+	"github.com/brine/brine/render/mask"
 	"github.com/brine/brine/render/value"
 )
 
@@ -29,6 +30,8 @@ type Config struct {
 	Log *slog.Logger
 	// Decrypter may be nil, which leaves age values as they are and refuses the gpg renderer.
 	Decrypter Decrypter
+	// Secrets, if set, learns what templates and functions make of the secrets in it.
+	Secrets *mask.Set
 	// Survey, if set, records the files and targets that are read.
 	Survey *Survey
 
@@ -43,6 +46,15 @@ type Decrypter interface {
 	// GPG is the gpg step of a #! pipeline.
 	GPG(ctx context.Context, from *Source, data value.Value) (value.Value, error)
 }
+
+// EntryError is how a Decrypter says which entry of the data is at fault, so that the error has its line.
+type EntryError struct {
+	Dict  *value.Dict
+	Entry int
+	Err   error
+}
+
+func (e *EntryError) Error() string { return e.Err.Error() }
 
 // Renderer is one node's view of a tree. Templates may change its data, so it renders one at a time.
 type Renderer struct {

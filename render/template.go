@@ -148,6 +148,10 @@ func (r *Renderer) withJinja(ctx context.Context, doc *document, env string, opt
 	}
 	r.config.Survey.use(doc.source)
 	in := doc.in
+	var derived func(value.Value, []value.Value)
+	if r.config.Secrets.Follows() {
+		derived = r.config.Secrets.Derived
+	}
 	err = render(ctx, &jinja.Environment{
 		Loader: jinja.LoaderFunc(func(name string) (*jinja.Template, error) {
 			source, err := in.find(name)
@@ -163,6 +167,7 @@ func (r *Renderer) withJinja(ctx context.Context, doc *document, env string, opt
 		AllowUndefined: r.tree.rendering.AllowUndefined,
 		Cache:          &r.tree.jinjaCache,
 		Functions:      r.Call,
+		Derived:        derived,
 	})
 	return doc.templateFault(err)
 }
