@@ -51,12 +51,12 @@ func (r *run) explain(failure any) *Error {
 	}
 	places = slices.Compact(places)
 
+	if unparsed, ok := failure.(*Error); ok { // from an import
+		return &Error{unparsed.Place, unparsed.Message, places, unparsed.Err}
+	}
 	cause := fmt.Errorf("%w: %v", errInternal, failure)
 	if failed, ok := failure.(*py.Error); ok {
 		cause = failed.Unwrap()
-	}
-	if inner, ok := errors.AsType[*Error](cause); ok && error(inner) == cause { // an import did not parse
-		return &Error{inner.Place, inner.Message, slices.Concat(inner.Chain, places), inner.Err}
 	}
 	return &Error{places[0], cause.Error(), places[1:], cause}
 }

@@ -32,8 +32,8 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, source string, trim bool, prefix string) {
 		_, err := Parse("main", source, Options{TrimBlocks: trim, LstripBlocks: trim, LineStatementPrefix: prefix})
-		if failure, ok := errors.AsType[*Error](err); err != nil && (!ok || failure.Line < 1) {
-			t.Fatalf("an error without a place: %v", err)
+		if failure, ok := errors.AsType[*Error](err); err != nil && (!ok || failure.Line < 1 || errors.Is(err, errInternal)) {
+			t.Fatalf("not a syntax error with a place: %v", err)
 		}
 	})
 }

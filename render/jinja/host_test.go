@@ -42,7 +42,7 @@ func TestErrorsHaveAPlaceAndAChain(t *testing.T) {
 		"a\r\n{% for x in y %}\r\nb\r\n":         "main:2: Jinja syntax error: this tag is never closed: add 'endfor'",
 		"{% if 1 %}\n{% endfor %}":               "main:2: Jinja syntax error: unknown tag 'endfor' where 'elif' or 'else' or 'endif' was expected",
 		"a\n{{ 'open }}\n\n":                     "main:2: Jinja syntax error: the template ends with a quote, bracket or tag still open",
-		"{{ 1\n|lenght }}":                       "main:2: Jinja syntax error: No filter named 'lenght': did you mean 'length'?",
+		"{{ 1\n|lowr }}":                         "main:2: Jinja syntax error: No filter named 'lowr': did you mean 'lower'?",
 		"{{ raise('port must be set') }}":        "main:1: port must be set",
 	} {
 		if _, err := files.render(t.Context(), source); err == nil || err.Error() != want {

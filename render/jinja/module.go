@@ -38,6 +38,9 @@ func (r *run) load(name string) *Template {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
+	if unparsed, ok := errors.AsType[*Error](err); ok {
+		panic(unparsed)
+	}
 	if r.loaded == nil {
 		r.loaded, r.shared = map[string]*Template{}, map[*Template]*module{}
 	}

@@ -6,6 +6,7 @@
 package jinja
 
 import (
+	"fmt"
 	"strings"
 	"sync"
 
@@ -52,7 +53,13 @@ type Template struct {
 }
 
 // Parse compiles source. Name is its path, as errors show it. An error is an *Error.
-func Parse(name, source string, o Options) (*Template, error) {
+func Parse(name, source string, o Options) (_ *Template, err error) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			cause := fmt.Errorf("%w: %v", errInternal, failure)
+			err = &Error{Place: Place{File: name, Line: 1}, Message: cause.Error(), Err: cause}
+		}
+	}()
 	source = strings.ReplaceAll(strings.ReplaceAll(source, "\r\n", "\n"), "\r", "\n")
 	t := &Template{name: name, source: source}
 	t.lines = sync.OnceValue(func() []string { return strings.Split(source, "\n") })

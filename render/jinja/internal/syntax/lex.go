@@ -66,6 +66,9 @@ func lex(source string, o Options) []token {
 		LineStatementPrefix: o.LineStatementPrefix, LineCommentPrefix: o.LineCommentPrefix,
 		KeepTrailingNewline: true,
 	}}
+	if o.LineStatementPrefix != "" {
+		checkLineLengths(source)
+	}
 	// gonja never closes a string that ends in an escaped backslash.
 	l.stream = tokens.LexAll(strings.ReplaceAll(source, `\\`, "??"), &l.config)
 	l.tokens = make([]token, 0, min(len(source)/6, 1<<14)+4)
@@ -81,6 +84,16 @@ func lex(source string, o Options) []token {
 	}
 	l.add(endOfFile, "", l.stream.Current().Line)
 	return l.tokens
+}
+
+// checkLineLengths bounds gonja's search for the end of the line at each token of a line statement.
+func checkLineLengths(source string) {
+	number := 0
+	for line := range strings.Lines(source) {
+		if number++; len(line) > maxLine {
+			fail(number, "with line statements on, a line may have at most %d KB", maxLine>>10)
+		}
+	}
 }
 
 func (l *lexer) next() *tokens.Token {

@@ -9,6 +9,7 @@ import (
 const (
 	maxSource  = 8 << 20
 	maxTokens  = 2_000_000
+	maxLine    = 32 << 10
 	maxNesting = 500
 )
 
