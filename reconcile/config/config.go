@@ -64,12 +64,6 @@ type Secrets struct {
 	AgeIdentity, GPGKey string
 }
 
-// Error is a fault in the settings, as opposed to one in the repository or on the machine.
-type Error struct{ Err error }
-
-func (e *Error) Error() string { return e.Err.Error() }
-func (e *Error) Unwrap() error { return e.Err }
-
 // Default returns the settings of a node with no file and no flags.
 func Default() Config {
 	return Config{
@@ -100,7 +94,7 @@ func (c *Config) RequireRepo() error {
 	if c.Repo != "" {
 		return nil
 	}
-	return &Error{fmt.Errorf("no repository is set: pass --repo URL, or set repo in %s", cmp.Or(c.File, DefaultFile))}
+	return fmt.Errorf("no repository is set: pass --repo URL, or set repo in %s", cmp.Or(c.File, DefaultFile))
 }
 
 // Timetable returns the times at which the node of that id runs.

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -113,7 +112,7 @@ func TestRefusals(t *testing.T) {
 		"repo: 'open":             "brine.yaml: yaml:",
 	} {
 		_, err := load(t, t.TempDir(), text)
-		if !errors.As(err, new(*Error)) || !strings.Contains(err.Error(), want) {
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want an error with %q", text, err, want)
 		}
 	}

@@ -117,7 +117,7 @@ func (f *Flags) Hide(except ...string) {
 	}
 }
 
-// Load reads the file afresh, and lays the flags over it. Its error is an *Error.
+// Load reads the file afresh, and lays the flags over it.
 func (f *Flags) Load() (Config, error) {
 	c := Default()
 	err := c.read(f.file)
@@ -127,10 +127,7 @@ func (f *Flags) Load() (Config, error) {
 	if err == nil {
 		err = c.validate()
 	}
-	if err != nil {
-		return Config{}, &Error{err}
-	}
-	return c, nil
+	return c, err
 }
 
 func (f *Flags) apply(c *Config) error {
