@@ -55,7 +55,7 @@ func (n *Node) Run(ctx context.Context, options Options) (report.Run, error) {
 	defer n.source.Close()
 	defer yaml.Forget()
 	status, err := n.status()
-	if err != nil {
+	if err = cmp.Or(err, n.RecallSecrets()); err != nil {
 		return report.Run{}, err
 	}
 	c := &cycle{Node: n, options: options, run: report.Run{
@@ -137,7 +137,7 @@ func (c *cycle) open(ctx context.Context) (err error) {
 		}
 	}
 	c.supervisor, err = supervise.Open(supervise.Run{
-		Folder: c.Folder, Number: c.run.Number, Log: c.Log, Redact: c.redact, Progress: c.options.Progress,
+		Folder: c.Folder, Number: c.run.Number, Log: c.Log, Secrets: c.Secrets, Progress: c.options.Progress,
 	})
 	if err == nil {
 		c.git = c.newRemote(ctx, &c.position, c.pin)
@@ -233,6 +233,7 @@ func (c *cycle) converge(ctx context.Context, chosen *checkout) (supervise.Resul
 	if err := c.adopt(chosen); err != nil {
 		return supervise.Results{}, fmt.Errorf("nothing was applied, since the new commit cannot be recorded: %w", err)
 	}
+	_ = c.rememberSecrets() // in case this run dies; close tries again, and reports
 	started := time.Now()
 	engine := states.Engine{
 		Host: c.supervisor.Machine, Render: chosen.renderer, Preview: c.preview, Supervisor: c.supervisor, Held: c.pauses.holds,
@@ -291,7 +292,7 @@ func (c *cycle) close() error {
 	if c.git == nil {
 		return nil
 	}
-	err := c.supervisor.Close()
+	err := cmp.Or(c.supervisor.Close(), c.rememberSecrets())
 	if !c.stale {
 		err = cmp.Or(err, c.Folder.SavePosition(c.position))
 	}

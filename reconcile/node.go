@@ -18,6 +18,7 @@ import (
 	"github.com/brine/brine/reconcile/report"
 	"github.com/brine/brine/render"
 	"github.com/brine/brine/render/grains"
+	"github.com/brine/brine/render/mask"
 )
 
 // Node is this machine, as its config describes it.
@@ -26,6 +27,8 @@ type Node struct {
 	ID      string
 	Version string
 	Folder  journal.Folder
+	// Secrets is what the current run must not show. Log masks them.
+	Secrets *mask.Set
 	Log     *slog.Logger
 
 	// source is set by Prepare.
@@ -36,7 +39,8 @@ type Node struct {
 
 // Open returns a node whose records can be read. It writes nothing.
 func Open(c config.Config, version string, log *slog.Logger) (*Node, error) {
-	n := &Node{Config: c, ID: c.ID, Version: version, Folder: journal.Folder(c.StateDir), Log: log}
+	n := &Node{Config: c, ID: c.ID, Version: version, Folder: journal.Folder(c.StateDir), Secrets: new(mask.Set)}
+	n.Log = n.Secrets.Logger(log)
 	var err error
 	if n.ID == "" {
 		n.ID, err = n.Folder.ID()
@@ -80,9 +84,8 @@ func (n *Node) Lock(ctx context.Context, command string) (unlock func(), err err
 // home is the environment that holds the node's top files.
 func (n *Node) home() string { return cmp.Or(n.Config.Environment, render.BaseEnv) }
 
-// redact is the one way by which text from the repository or the machine leaves a run:
-// every name, comment, change and error passes through it.
-func (n *Node) redact(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+// redact makes an error or a name fit to show and keep.
+func (n *Node) redact(text string) string { return strings.ToValidUTF8(n.Secrets.Text(text), "\uFFFD") }
 
 // Grains returns the detected grains, under the static files and the config.
 func (n *Node) Grains() (*grains.Grains, error) {

@@ -57,6 +57,9 @@ func whyKept(resource states.Resource, file journal.File, machine *host.Reader) 
 	if resource.Kind != states.KindPath {
 		return "not a file", true
 	}
+	if journal.IsAlias(resource.Name) {
+		return "its name holds a secret", true
+	}
 	now := journal.Sign(machine, resource.Name)
 	switch {
 	case !now.Complete():

@@ -33,7 +33,10 @@ func (n *Node) Restore(ctx context.Context, backup journal.Backup) error {
 		return err
 	}
 	defer unlock()
-	supervisor, err := supervise.Open(supervise.Run{Folder: n.Folder, Log: n.Log, Redact: n.redact})
+	if err := n.RecallSecrets(); err != nil {
+		return err
+	}
+	supervisor, err := supervise.Open(supervise.Run{Folder: n.Folder, Log: n.Log, Secrets: n.Secrets})
 	if err != nil {
 		return err
 	}

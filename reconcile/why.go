@@ -24,15 +24,17 @@ type Explanation struct {
 
 // Why finds the states with that ID or name, or that manage a path, package or service of that name.
 func (n *Node) Why(thing string) ([]Explanation, error) {
-	ledger, ledgerErr := n.Folder.Ledger()
+	ledger, ledgerErr := n.maskedLedger()
 	position, positionErr := n.Folder.Position()
 	status, statusErr := n.status()
 	path, pathErr := filepath.Abs(thing)
 	if err := cmp.Or(ledgerErr, positionErr, statusErr, pathErr); err != nil {
 		return nil, err
 	}
+	names := []string{ledger.NameOf(thing), ledger.NameOf(path), ledger.File(path).Under}
+	thing = n.redact(thing)
 	isThing := func(resource states.Resource) bool {
-		return resource.Name == thing || resource.Name == path || resource.Name == ledger.Files[path].Under
+		return slices.Contains(names, resource.Name)
 	}
 	var found []Explanation
 	for _, entry := range ledger.States {

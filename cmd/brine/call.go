@@ -60,13 +60,16 @@ or a Salt config folder (-c) name. It records nothing.`,
 			return err
 		}
 		err = session.call(command.Context(), &printer, words[0], given)
-		return cmp.Or(session.close(command.Context()), err)
+		return maskError(session.config.Secrets, cmp.Or(session.close(command.Context()), err))
 	}
 	return command
 }
 
 func (s *callSession) call(ctx context.Context, printer *callPrinter, name string, given value.Args) error {
-	unmask := value.Truthy(given.Keywords.Delete("unmask"))
+	unmask := takeUnmask(name, given)
+	if !unmask {
+		printer.secrets = s.config.Secrets
+	}
 	if function, ok := stateFunctions()[name]; ok {
 		return s.callState(ctx, printer, function, given)
 	}
@@ -87,28 +90,5 @@ func (s *callSession) call(ctx context.Context, printer *callPrinter, name strin
 	if !unmask && (name == "pillar.items" || name == "pillar.data" || name == "pillar.raw") {
 		answer = maskStrings(answer)
 	}
-	return printer.value(answer)
-}
-
-// maskStrings hides every string of a whole pillar, since any of them may be a password.
-func maskStrings(v value.Value) value.Value {
-	switch v := v.(type) {
-	case value.Str, value.Markup, value.Bytes:
-		return value.Str("**********")
-	case *value.Dict:
-		masked := v.Copy()
-		for i, entry := range masked.Entries() {
-			masked.Entries()[i].Value = maskStrings(entry.Value)
-		}
-		return masked
-	}
-	items, isList := value.AsItems(v)
-	if !isList {
-		return v
-	}
-	masked := value.NewList()
-	for _, item := range items {
-		masked.Items = append(masked.Items, maskStrings(item))
-	}
-	return masked
+	return printer.value(printer.secrets.Value(answer))
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/brine/brine/render"
 	"github.com/brine/brine/render/json"
+	"github.com/brine/brine/render/mask"
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/render/yaml"
 )
@@ -22,7 +23,9 @@ type callPrinter struct {
 	indent                            int
 	noColour, forceColour             bool
 
-	out *bufio.Writer
+	// secrets is nil under unmask=True.
+	secrets *mask.Set
+	out     *bufio.Writer
 	painter
 }
 
@@ -67,7 +70,7 @@ func (p *callPrinter) forPeople() bool { return p.format == "nested" || p.format
 func (p *callPrinter) refusal(cause error) error {
 	var reasons []string
 	for _, fault := range render.Faults(cause) {
-		reasons = append(reasons, fault.Error())
+		reasons = append(reasons, p.secrets.Text(fault.Error()))
 	}
 	if !p.forPeople() {
 		return cmp.Or(p.value(value.Strs(reasons)), error(exitError{code: exitBadCommit}))

@@ -16,6 +16,7 @@ func milliseconds(d time.Duration) value.Float { return value.Float(d.Microsecon
 
 // results prints a state run.
 func (p *callPrinter) results(results []*states.Result) error {
+	results = maskResults(p.secrets, results)
 	if !p.forPeople() {
 		return p.value(resultsValue(results))
 	}

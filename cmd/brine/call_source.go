@@ -14,6 +14,7 @@ import (
 	"github.com/brine/brine/render"
 	"github.com/brine/brine/render/functions"
 	"github.com/brine/brine/render/grains"
+	"github.com/brine/brine/render/secret"
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/catalog"
@@ -75,7 +76,8 @@ func (s *callSession) join(ctx context.Context, node *reconcile.Node) (err error
 	if s.unlock, err = node.Lock(ctx, "brine call"); err != nil {
 		return err
 	}
-	if s.held, err = node.Held(); err != nil {
+	s.held, err = node.Held()
+	if err = cmp.Or(err, node.RecallSecrets()); err != nil {
 		s.unlock()
 	}
 	return err
@@ -104,6 +106,8 @@ func (s *callSource) openFolders(node *reconcile.Node, machine *host.Writer) (re
 	if err != nil {
 		return c, err
 	}
+	keys := node.Config.Secrets
+	c.Secrets, c.Decrypter = node.Secrets, secret.NewKeyring(keys.AgeIdentity, cmp.Or(keys.GPGKey, minion.GPGHome()), node.Secrets)
 	fileRoots, fileErr := chooseRoots(minion, "file_roots", "/srv/salt", s.fileRoots)
 	pillarRoots, pillarErr := chooseRoots(minion, "pillar_roots", "/srv/pillar", s.pillarRoots)
 	if err := cmp.Or(fileErr, pillarErr); err != nil {

@@ -108,7 +108,7 @@ func (s *callSession) callState(ctx context.Context, printer *callPrinter, f sta
 		if err != nil {
 			return printer.refusal(err)
 		}
-		return printer.value(shown)
+		return printer.value(printer.secrets.Value(shown))
 	}
 	chunks, err := f.run(ctx, c)
 	if errors.Is(err, render.ErrNoMatch) || errors.Is(err, render.ErrTopFile) {
@@ -171,7 +171,8 @@ func noStates(cause error) *states.Result {
 	}
 }
 
-func singleChunk(_ context.Context, c *stateCall) ([]*render.Chunk, error) {
+func singleChunk(ctx context.Context, c *stateCall) ([]*render.Chunk, error) {
+	_, _ = c.renderer.Pillar(ctx) // for its secrets, which a diff may hold; a state that needs it reports its faults
 	module, function, ok := strings.Cut(value.String(c.named["fun"]), ".")
 	if !ok {
 		return nil, errors.New("Invalid function passed: write it as module.function")

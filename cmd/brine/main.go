@@ -76,6 +76,8 @@ func rootCommand() *cobra.Command {
 		restoreCommand(),
 		orphansCommand(),
 		fleetCommand(),
+		nodeCommand(),
+		secretCommand(),
 		demoCommand(),
 		versionCommand(),
 	)

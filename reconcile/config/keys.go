@@ -43,7 +43,7 @@ func (c *Config) keys() []key {
 		{name: "verify.gpg_keys", text: &c.Verify.GPGKeys, isPath: always, usage: "a `file` of the GPG keys that may sign commits"},
 		{name: "verify.allow_rewrites", truth: &c.Verify.AllowRewrites, usage: "accept a signed commit that does not descend from the last one"},
 		{name: "secrets.age_identity", text: &c.Secrets.AgeIdentity, isPath: always, usage: "the key `file` that decrypts age values"},
-		{name: "secrets.gpg_key", text: &c.Secrets.GPGKey, isPath: always, usage: "the key `file` that decrypts GPG values"},
+		{name: "secrets.gpg_key", text: &c.Secrets.GPGKey, isPath: always, usage: "the key `file`, or GnuPG folder, that decrypts GPG values"},
 	}
 }
 

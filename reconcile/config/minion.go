@@ -62,6 +62,17 @@ func ReadMinion(folder string) (*Minion, error) {
 	return minion, nil
 }
 
+// GPGHome returns the folder of Salt's GPG keys, or "" if no config folder was read.
+func (m *Minion) GPGHome() string {
+	if set := m.Options.Get("gpg_keydir"); value.Truthy(set) {
+		return value.String(set)
+	}
+	if folder := m.Options.Get("config_dir"); folder != nil {
+		return filepath.Join(value.String(folder), "gpgkeys")
+	}
+	return ""
+}
+
 func readMapping(path string) (*value.Dict, error) {
 	raw, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -38,7 +38,8 @@ var ErrTooLarge = errors.New("too large for a backup")
 
 // Backup describes a copy of content that brine overwrote or deleted, and had not written.
 type Backup struct {
-	Path string    `json:"path"`
+	// Path is not kept in the copy, whose name has its digest, since it may hold a secret.
+	Path string    `json:"path,omitempty"`
 	Time time.Time `json:"time"`
 	// Run is the run that took it, or 0 for a restore.
 	Run  int       `json:"run"`
@@ -78,7 +79,7 @@ func (k *Keeper) Keep(path string, content *os.File, digest string) error {
 	}
 	stat := info.Sys().(*syscall.Stat_t)
 	header, err := encode(Backup{
-		Path: path, Time: time.Now().UTC(), Run: k.run, Size: info.Size(),
+		Time: time.Now().UTC(), Run: k.run, Size: info.Size(),
 		Mode: host.Mode(stat.Mode & 0o7777), UID: int(stat.Uid), GID: int(stat.Gid),
 	})
 	if err != nil {
@@ -157,6 +158,7 @@ func (f Folder) Backups(path string) ([]Backup, error) {
 		}
 		file := filepath.Join(f.path(backupsFolder), entry.Name())
 		err := readBackup(file, func(b Backup, _ io.Reader) error {
+			b.Path = path
 			backups = append(backups, b)
 			return nil
 		})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/brine/brine/reconcile/report"
 	"github.com/brine/brine/render"
+	"github.com/brine/brine/render/mask"
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/host"
 )
@@ -102,8 +103,9 @@ type Ledger struct {
 	Files   map[string]File
 	Orphans map[states.Resource]Orphan
 
-	folder Folder
-	dirty  bool
+	folder  Folder
+	secrets *mask.Set
+	dirty   bool
 	// intents is open once this run has noted something. temporary holds the paths in it.
 	intents   *os.File
 	temporary []string
@@ -180,6 +182,7 @@ func (l *Ledger) NoteState(key Key) { _ = l.note(intent{Key: key, State: l.State
 
 // NoteFile is NoteState for a file, and also stores it.
 func (l *Ledger) NoteFile(path string, file File) {
+	path = l.NameOf(path)
 	l.Files[path] = file
 	_ = l.note(intent{Path: path, File: &file})
 }

@@ -82,7 +82,7 @@ func (s *Supervisor) tampered(result *states.Result) bool {
 }
 
 func (s *Supervisor) differs(path string, changes *value.Dict) bool {
-	left := s.ledger.Files[path].Left
+	left := s.ledger.File(path).Left
 	if !left.Exists() {
 		return false
 	}
@@ -96,7 +96,7 @@ func (s *Supervisor) differs(path string, changes *value.Dict) bool {
 // rewritesOwnWork reports whether the state changes a file that is just as brine wrote it.
 func (s *Supervisor) rewritesOwnWork(result *states.Result) bool {
 	for path := range paths(result.Node) {
-		if file := s.ledger.Files[path]; result.Changes.Has("diff") && file.Left.IsRegular() {
+		if file := s.ledger.File(path); result.Changes.Has("diff") && file.Left.IsRegular() {
 			return file.Untouched(journal.Sign(s.Machine.Reader, path))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/brine/brine/reconcile/journal"
 	"github.com/brine/brine/reconcile/report"
+	"github.com/brine/brine/render/mask"
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/host"
 )
@@ -25,6 +26,7 @@ var bootID = sync.OnceValue(func() string {
 type debts struct {
 	folder  journal.Folder
 	machine *host.Reader
+	secrets *mask.Set
 	all     journal.Debts
 	// inherited marks the debts from before this pass. The engine knows of the others.
 	inherited map[journal.Key]bool
@@ -51,9 +53,9 @@ func reactions(node *states.Node) iter.Seq[journal.Key] {
 }
 
 // openDebts reads the debts, less those that a reboot paid and those whose change never happened.
-func openDebts(folder journal.Folder, machine *host.Reader) (*debts, error) {
+func openDebts(folder journal.Folder, machine *host.Reader, secrets *mask.Set) (*debts, error) {
 	all, err := folder.Debts()
-	d := &debts{folder: folder, machine: machine, all: all}
+	d := &debts{folder: folder, machine: machine, secrets: secrets, all: all}
 	for key, debt := range all {
 		for state, trigger := range debt.Triggers {
 			if !trigger.Made {
@@ -158,6 +160,9 @@ func (d *debts) announce(node *states.Node) (news bool) {
 	before := sync.OnceValue(func() map[string]journal.Signature {
 		signatures := map[string]journal.Signature{}
 		for path := range paths(node) {
+			if d.secrets.Holds(path) {
+				return nil // it cannot be recorded, so a later run will be in doubt
+			}
 			signatures[path] = journal.Sign(d.machine, path)
 		}
 		return signatures

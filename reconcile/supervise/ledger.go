@@ -18,7 +18,7 @@ func (s *Supervisor) entry(node *states.Node) (journal.Key, *journal.Entry) {
 	entry := s.ledger.States[key]
 	if entry == nil {
 		entry = &journal.Entry{
-			Declaration: journal.Declaration{ID: s.run.Redact(chunk.ID), Name: s.run.Redact(chunk.Name), Function: chunk.FullFunction()},
+			Declaration: journal.Declaration{ID: s.redact(chunk.ID), Name: s.redact(chunk.Name), Function: chunk.FullFunction()},
 			Removes:     node.Definition != nil && node.Definition.Removes,
 		}
 		s.ledger.States[key] = entry
@@ -27,8 +27,8 @@ func (s *Supervisor) entry(node *states.Node) (journal.Key, *journal.Entry) {
 	declared := entry.Declaration
 	declared.SLS, declared.Env, declared.File, declared.Line, declared.Target = chunk.SLS, chunk.Env, chunk.File, chunk.Line, chunk.Target
 	update(s.ledger, &entry.Declaration, declared)
-	if !entry.Enforced && !slices.Equal(entry.Resources, node.Resources) {
-		entry.Resources = node.Resources
+	if resources := s.ledger.Resources(node); !entry.Enforced && !slices.Equal(entry.Resources, resources) {
+		entry.Resources = resources
 		s.ledger.Changed()
 	}
 	return key, entry
@@ -45,9 +45,9 @@ func update[T comparable](ledger *journal.Ledger, field *T, to T) {
 // enforce makes a state the owner of its resources, and an orphan of each that it has dropped.
 func (s *Supervisor) enforce(entry *journal.Entry, node *states.Node) {
 	update(s.ledger, &entry.Enforced, true)
-	if !slices.Equal(entry.Resources, node.Resources) {
+	if resources := s.ledger.Resources(node); !slices.Equal(entry.Resources, resources) {
 		s.abandon(entry)
-		entry.Resources = node.Resources
+		entry.Resources = resources
 	}
 }
 
@@ -87,7 +87,7 @@ func (s *Supervisor) remember(entry *journal.Entry, result *states.Result, statu
 
 func (s *Supervisor) signFiles(node *states.Node) {
 	for path := range paths(node) {
-		file := s.ledger.Files[path]
+		file := s.ledger.File(path)
 		if now := journal.Sign(s.Machine.Reader, path); now != file.Left {
 			file.Left = now
 			s.ledger.NoteFile(path, file)
@@ -108,16 +108,27 @@ func (s *Supervisor) takeStock() {
 			delete(s.ledger.States, key)
 		}
 	}
-	if !s.pass.preview {
-		for resource := range s.ledger.Orphans {
-			if s.managed(resource) || resource.Kind == states.KindPath && !s.exists(resource.Name) {
-				delete(s.ledger.Orphans, resource)
-				s.ledger.Changed()
-			}
-		}
+	if !s.pass.preview && len(s.ledger.Orphans) > 0 {
+		s.reviewOrphans()
 	}
 	if s.ledger.Dirty() {
 		s.forgetFiles()
+	}
+}
+
+// reviewOrphans drops the orphans that are managed again, or gone.
+func (s *Supervisor) reviewOrphans() {
+	before := len(s.ledger.Orphans)
+	for _, node := range s.pass.graph.Nodes {
+		for _, resource := range s.ledger.Resources(node) {
+			delete(s.ledger.Orphans, resource)
+		}
+	}
+	maps.DeleteFunc(s.ledger.Orphans, func(resource states.Resource, _ journal.Orphan) bool {
+		return s.managed(resource) || resource.Kind == states.KindPath && !journal.IsAlias(resource.Name) && !s.exists(resource.Name)
+	})
+	if len(s.ledger.Orphans) < before {
+		s.ledger.Changed()
 	}
 }
 

@@ -28,7 +28,7 @@ func (s *Supervisor) Losing(path string, content *os.File) error {
 	if acting != nil && acting.Chunk.FullFunction() == "file.tidied" {
 		return nil
 	}
-	file := s.ledger.Files[path]
+	file := s.ledger.File(path)
 	digest, err := journal.Digest(io.NewSectionReader(content, 0, math.MaxInt64))
 	if err != nil || digest == file.Wrote {
 		return err
@@ -40,7 +40,7 @@ func (s *Supervisor) Losing(path string, content *os.File) error {
 	}
 	err = s.keeper.Keep(path, content, digest)
 	if errors.Is(err, journal.ErrTooLarge) {
-		s.run.Log.Warn("no copy is kept of content that passes the bounds of the backups", "path", s.run.Redact(path))
+		s.run.Log.Warn("no copy is kept of content that passes the bounds of the backups", "path", path)
 	} else if err != nil {
 		return fmt.Errorf("cannot keep a copy of what is there now: %w", err)
 	}
@@ -51,7 +51,7 @@ func (s *Supervisor) Losing(path string, content *os.File) error {
 func (s *Supervisor) Wrote(path string, created bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	file := s.ledger.Files[path]
+	file := s.ledger.File(path)
 	// A file that brine only puts back, after someone deleted it, is not its creation.
 	file.Created = file.Created || created && !file.Left.Exists()
 	file.Left = journal.Sign(s.Machine.Reader, path)
@@ -59,7 +59,7 @@ func (s *Supervisor) Wrote(path string, created bool) {
 	if s.pass.acting != nil {
 		for folder := range paths(s.pass.acting) {
 			if strings.HasPrefix(path, folder+"/") {
-				file.Under = folder
+				file.Under = s.ledger.NameOf(folder)
 			}
 		}
 	}

@@ -7,11 +7,13 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/brine/brine/reconcile/journal"
 	"github.com/brine/brine/reconcile/report"
+	"github.com/brine/brine/render/mask"
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/host"
 )
@@ -21,8 +23,8 @@ type Run struct {
 	Folder journal.Folder
 	Number int
 	Log    *slog.Logger
-	// Redact makes text from the repository or the machine fit to show and keep.
-	Redact func(string) string
+	// Secrets are kept out of results and records. It may be nil.
+	Secrets *mask.Set
 	// Progress hears of each state that ends or starts a change. It may be nil.
 	Progress func(done, total int, id string)
 }
@@ -79,9 +81,10 @@ func Open(run Run) (*Supervisor, error) {
 	if err != nil {
 		return nil, err
 	}
+	ledger.Mask(run.Secrets)
 	s := &Supervisor{run: run, ledger: ledger, keeper: run.Folder.Keeper(run.Number)}
 	s.Machine = host.New(s)
-	if s.debts, err = openDebts(run.Folder, s.Machine.Reader); err != nil {
+	if s.debts, err = openDebts(run.Folder, s.Machine.Reader, run.Secrets); err != nil {
 		return nil, err
 	}
 	if err := ledger.Sweep(host.New(nil)); err != nil {
@@ -184,7 +187,7 @@ func (s *Supervisor) Finished(result *states.Result) {
 
 func (s *Supervisor) progress(result *states.Result) {
 	if s.run.Progress != nil {
-		s.run.Progress(len(s.pass.ended), len(s.pass.graph.Nodes), s.run.Redact(result.Chunk.ID))
+		s.run.Progress(len(s.pass.ended), len(s.pass.graph.Nodes), s.redact(result.Chunk.ID))
 	}
 }
 
@@ -248,11 +251,17 @@ func (s *Supervisor) account(result *states.Result, status report.Status) report
 }
 
 func (s *Supervisor) describe(result *states.Result, status report.Status, cause report.Cause) report.State {
-	chunk, redact := result.Chunk, s.run.Redact
+	result = result.Masked(s.run.Secrets)
+	chunk := result.Chunk
 	return report.State{
-		ID: redact(chunk.ID), Name: redact(chunk.Name), Function: chunk.FullFunction(),
+		ID: validText(chunk.ID), Name: validText(chunk.Name), Function: chunk.FullFunction(),
 		SLS: chunk.SLS, File: chunk.File, Line: chunk.Line,
 		Status: status, Cause: cause, Paused: result.Held,
-		Comment: redact(result.Comment), Changes: redact(states.Describe(result.Changes)), Private: result.Private,
+		Comment: validText(result.Comment), Changes: validText(states.Describe(result.Changes)), Private: result.Private,
 	}
 }
+
+// redact makes a name fit to show and keep.
+func (s *Supervisor) redact(name string) string { return validText(s.run.Secrets.Text(name)) }
+
+func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

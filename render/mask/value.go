@@ -54,7 +54,7 @@ func (s *Set) copyOf(v value.Value, isChange bool) value.Value {
 var successors = map[string]string{"old": "new", "before": "after"}
 
 func (s *Set) copyOfDict(dict *value.Dict, isChange bool) *value.Dict {
-	masked, names := value.NewDict(dict.Len()), Names{}
+	masked, repeats := value.NewDict(dict.Len()), map[string]int{}
 	masked.Ordered = dict.Ordered
 	for key, v := range dict.All() {
 		name := value.String(key)
@@ -68,20 +68,17 @@ func (s *Set) copyOfDict(dict *value.Dict, isChange bool) *value.Dict {
 			v = s.copyOf(v, isChange)
 		}
 		if shown := s.Text(name); shown != name {
-			key = value.Str(names.Distinct(shown))
+			key = value.Str(Lengthen(shown, repeats[shown]))
+			repeats[shown]++
 		}
 		masked.SetKey(key, v)
 	}
 	return masked
 }
 
-// Names keeps names apart that masking has made alike, by a further star for each repeat.
-type Names map[string]int
-
-// Distinct returns a masked name as it is the first time, and differently each time after.
-func (n Names) Distinct(masked string) string {
-	n[masked]++
-	return strings.Replace(masked, Stars, Stars+strings.Repeat("*", n[masked]-1), 1)
+// Lengthen adds stars to a masked name, to keep it apart from others that masking has made alike.
+func Lengthen(masked string, stars int) string {
+	return strings.Replace(masked, Stars, Stars+strings.Repeat("*", stars), 1)
 }
 
 // Diff is Text for a diff. If the change involves a secret, each removed line keeps

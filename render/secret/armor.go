@@ -22,6 +22,9 @@ type Block struct {
 // Find returns the armored age values in a text. One that lacks its end marker runs to the end of the text.
 func Find(text string) []Block { return findBetween(text, armor.Header, armor.Footer) }
 
+// FindGPG is Find for GPG messages.
+func FindGPG(text string) []Block { return findBetween(text, messageHeader, messageFooter) }
+
 func findBetween(text, header, footer string) []Block {
 	var blocks []Block
 	for at, line := 0, 1; ; {

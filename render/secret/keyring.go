@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -32,7 +33,7 @@ func NewKeyring(ageIdentity, gpgKeyPath string, secrets *mask.Set) *Keyring {
 
 // Age implements render.Decrypter. A value that is nothing but armor becomes its exact content.
 func (k *Keyring) Age(_ context.Context, _ *render.Source, loaded value.Value) (value.Value, error) {
-	return decryptAll(loaded, func(text string) (string, error) {
+	return Replace(loaded, func(_, text string) (string, error) {
 		blocks := Find(text)
 		switch {
 		case blocks == nil:
@@ -58,8 +59,8 @@ func (k *Keyring) openAge(block Block) (string, error) {
 
 // GPG implements render.Decrypter. As in Salt, a value loses its final newlines.
 func (k *Keyring) GPG(ctx context.Context, _ *render.Source, loaded value.Value) (value.Value, error) {
-	return decryptAll(loaded, func(text string) (string, error) {
-		blocks := findBetween(text, messageHeader, messageFooter)
+	return Replace(loaded, func(_, text string) (string, error) {
+		blocks := FindGPG(text)
 		if blocks == nil {
 			return text, nil
 		}
@@ -82,13 +83,14 @@ func (k *Keyring) openGPG(ctx context.Context, block Block) (string, error) {
 
 // decryption replaces each text of some data, in place.
 type decryption struct {
-	open func(text string) (string, error)
+	open func(key, text string) (string, error)
 	// keys lead to the value in hand, which is in the entry that at names.
 	keys []value.Value
 	at   render.EntryError
 }
 
-func decryptAll(loaded value.Value, open func(string) (string, error)) (value.Value, error) {
+// Replace changes each armored text in some data, in place, to what open gives for it. An error names the text's key.
+func Replace(loaded value.Value, open func(key, text string) (string, error)) (value.Value, error) {
 	return (&decryption{open: open}).value(loaded)
 }
 
@@ -130,10 +132,13 @@ func (d *decryption) below(key, v value.Value) (value.Value, error) {
 }
 
 func (d *decryption) text(v value.Value, text string) (value.Value, error) {
-	plain, err := d.open(text)
+	if !strings.Contains(text, "-----BEGIN ") {
+		return v, nil
+	}
+	plain, err := d.open(d.key(), text)
 	switch {
 	case err != nil:
-		d.at.Err = fmt.Errorf("cannot decrypt %s: %w", d.name(), err)
+		d.at.Err = fmt.Errorf("cannot decrypt '%s': %w", cmp.Or(d.key(), "the text"), err)
 		return v, &d.at
 	case plain == text:
 		return v, nil
@@ -143,13 +148,10 @@ func (d *decryption) text(v value.Value, text string) (value.Value, error) {
 	return value.Bytes(plain), nil
 }
 
-func (d *decryption) name() string {
-	if len(d.keys) == 0 {
-		return "the text"
-	}
+func (d *decryption) key() string {
 	names := make([]string, len(d.keys))
 	for i, key := range d.keys {
 		names[i] = value.String(key)
 	}
-	return "'" + strings.Join(names, data.Delimiter) + "'"
+	return strings.Join(names, data.Delimiter)
 }

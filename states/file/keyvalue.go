@@ -98,7 +98,7 @@ func (k *keyValue) Plan(_ context.Context, env *states.Env) (states.Plan, error)
 		changes = kit.Texts("diff", printable(strings.Join(edit.diff, "")))
 		// A comment is shown where changes are withheld, so it must not quote a private file.
 		if !isPrivate(doc.Info, nil) {
-			preview += "\nPredicted diff:\n\r\t\t" + printable(strings.Join(edit.diff, "\r\t\t"))
+			preview += states.PredictedDiff + "\r\t\t" + printable(strings.Join(edit.diff, "\r\t\t"))
 		}
 	}
 	return doc.edit(preview, fmt.Sprintf("Changed %d lines", edit.changed), changes, doc.rewrite(edit.text, "")), nil
