@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"slices"
 	"sort"
 	"strings"
 	"sync"
@@ -23,6 +24,9 @@ type mark struct {
 
 func (f *frame) mark(verbatim bool) {
 	r := f.run
+	if len(r.marks) == cap(r.marks) {
+		r.marks = slices.Grow(r.marks, len(r.marks)+64) // append alone grows a large slice in many small steps
+	}
 	r.marks = append(r.marks, mark{f.instance.template, int32(len(r.out)), int32(f.line), verbatim})
 }
 

@@ -4,7 +4,9 @@ package json
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"math"
+	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -15,6 +17,7 @@ import (
 const (
 	maxDepth       = 500
 	maxOutputBytes = 64 << 20
+	flushBytes = 32 << 10
 )
 
 // Options are those of Python's json.dumps.
@@ -32,19 +35,51 @@ type Options struct {
 
 // Append appends v as JSON to buf.
 func Append(buf []byte, v value.Value, o Options) ([]byte, error) {
-	if o.Indent != nil {
-		o.ItemSeparator = cmp.Or(o.ItemSeparator, ",")
-	}
-	o.ItemSeparator, o.KeySeparator = cmp.Or(o.ItemSeparator, ", "), cmp.Or(o.KeySeparator, ": ")
-	w := writer{Options: o, buf: buf}
+	w := newWriter(buf, o)
 	err := w.value(v)
 	return w.buf, err
+}
+
+// Write sends v to out as JSON, a little at a time, so its size has no limit.
+func Write(out io.Writer, v value.Value, o Options) error {
+	w := newWriter(make([]byte, 0, 2*flushBytes), o)
+	w.out = out
+	if err := w.value(v); err != nil {
+		return err
+	}
+	return w.flush()
 }
 
 type writer struct {
 	Options
 	buf   []byte
 	depth int
+	// out, if set, takes buf whenever it fills.
+	out io.Writer
+}
+
+func newWriter(buf []byte, o Options) writer {
+	if o.Indent != nil {
+		o.ItemSeparator = cmp.Or(o.ItemSeparator, ",")
+	}
+	o.ItemSeparator, o.KeySeparator = cmp.Or(o.ItemSeparator, ", "), cmp.Or(o.KeySeparator, ": ")
+	return writer{Options: o, buf: buf}
+}
+
+func (w *writer) flush() error {
+	_, err := w.out.Write(w.buf)
+	w.buf = w.buf[:0]
+	return err
+}
+
+func (w *writer) makeRoom() error {
+	switch {
+	case w.out != nil && len(w.buf) > flushBytes:
+		return w.flush()
+	case len(w.buf) > maxOutputBytes:
+		return fmt.Errorf("the JSON is larger than %d MiB", maxOutputBytes>>20)
+	}
+	return nil
 }
 
 func (w *writer) text(s string) { w.buf = append(w.buf, s...) }
@@ -82,7 +117,7 @@ func literal(v value.Value) (string, bool) {
 	case nil, value.NoneType:
 		return "null", true
 	case value.Bool:
-		return strings.ToLower(value.Repr(v)), true
+		return strconv.FormatBool(bool(v)), true
 	case value.Int, value.BigInt:
 		return value.String(v), true
 	case value.Float:
@@ -123,8 +158,9 @@ func (w *writer) container(start string, count int, item func(int) error, end st
 		if i > 0 {
 			w.text(w.ItemSeparator)
 		}
-		if w.newline(); len(w.buf) > maxOutputBytes {
-			return fmt.Errorf("the JSON is larger than %d MiB", maxOutputBytes>>20)
+		w.newline()
+		if err := w.makeRoom(); err != nil {
+			return err
 		}
 		if err := item(i); err != nil {
 			return err
@@ -142,14 +178,17 @@ func (w *writer) newline() {
 		return
 	}
 	w.buf = append(w.buf, '\n')
-	for range min(min(*w.Indent, maxOutputBytes)*w.depth, maxOutputBytes) {
-		w.buf = append(w.buf, ' ')
-	}
+	w.text(strings.Repeat(" ", max(0, min(min(*w.Indent, maxOutputBytes)*w.depth, maxOutputBytes))))
 }
 
 func (w *writer) quote(text string) {
 	w.buf = append(w.buf, '"')
-	for _, r := range text {
+	plain := 0
+	for plain < len(text) && text[plain] >= ' ' && text[plain] <= '~' && text[plain] != '"' && text[plain] != '\\' {
+		plain++
+	}
+	w.text(text[:plain])
+	for _, r := range text[plain:] {
 		switch {
 		case r == '"' || r == '\\':
 			w.buf = append(w.buf, '\\', byte(r))
