@@ -93,8 +93,7 @@ func (p *callPrinter) value(answer value.Value) error {
 		if p.indent >= 0 {
 			options.Indent = &p.indent
 		}
-		text, err = json.Append(nil, whole, options)
-		text = append(text, '\n')
+		text, err = []byte("\n"), json.Write(p.out, whole, options)
 	case "yaml":
 		var dumped string
 		dumped, err = yaml.Format(whole, yaml.FlowOf(value.Bool(false)))

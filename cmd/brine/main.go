@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -30,7 +31,16 @@ type exitError struct {
 func (e exitError) Error() string { return fmt.Sprint(e.cause) }
 func (e exitError) Unwrap() error { return e.cause }
 
-func main() { os.Exit(execute()) }
+// heapFloor raises the size at which garbage is first collected. A usual run is over in
+// milliseconds, and would otherwise spend a third of them collecting a tiny heap.
+const heapFloor = 8 << 20
+
+func main() {
+	ballast := make([]byte, heapFloor) // never touched, so it takes no memory
+	code := execute()
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
+}
 
 func execute() int {
 	// The first signal lets the current state finish.

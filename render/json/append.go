@@ -17,7 +17,7 @@ import (
 const (
 	maxDepth       = 500
 	maxOutputBytes = 64 << 20
-	flushBytes = 32 << 10
+	flushBytes     = 32 << 10
 )
 
 // Options are those of Python's json.dumps.

@@ -36,9 +36,8 @@ type LoadOptions struct {
 // Document is a loaded text.
 type Document struct {
 	Value value.Value
-	// Lines holds the line of each top-level key.
-	Lines map[string]int
-	// KeyLines holds the line of each entry of each mapping.
+	// KeyLines holds the line of each entry of each mapping, except a list's
+	// one-entry mappings: those are states' arguments, and most of a large file.
 	KeyLines map[*value.Dict][]int
 }
 
@@ -58,20 +57,13 @@ func LoadUnshared(text string) (value.Value, error) {
 
 // LoadWith is Load, with the lines that keys came from.
 func LoadWith(text string, o LoadOptions) (Document, error) {
-	loaded, err := load(text, settings{LoadOptions: o, rootLines: true})
-	doc := Document{Value: loaded.value, KeyLines: loaded.keyLines}
-	if root, ok := loaded.value.(*value.Dict); ok {
-		doc.Lines = make(map[string]int, root.Len())
-		for i, line := range loaded.keyLines[root] {
-			doc.Lines[value.String(root.Entries()[i].Key)] = line
-		}
-	}
-	return doc, err
+	loaded, err := load(text, settings{LoadOptions: o})
+	return Document{loaded.value, loaded.keyLines}, err
 }
 
 type settings struct {
 	LoadOptions
-	unshared, rootLines bool
+	unshared bool
 }
 
 type result struct {

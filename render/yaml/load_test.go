@@ -111,9 +111,10 @@ func TestLargeMappingKeepsOrderAndLines(t *testing.T) {
 	if _, ok := loadInPieces(split(text, pieceBytes), settings{}); !ok {
 		t.Fatal("the text was not read in pieces")
 	}
-	doc, err := LoadWith(text, LoadOptions{Ordered: true})
-	if err != nil || doc.Value.Type() != "OrderedDict" || len(doc.Lines) != 1000 || doc.Lines["/etc/app/999.conf"] != 4996 {
-		t.Errorf("got %d keys, the last on line %d, and %v", len(doc.Lines), doc.Lines["/etc/app/999.conf"], err)
+	doc, err := LoadWith(text, LoadOptions{Ordered: true, KeyLines: true})
+	root, _ := doc.Value.(*value.Dict)
+	if lines := doc.KeyLines[root]; err != nil || root.Type() != "OrderedDict" || len(lines) != 1000 || lines[999] != 4996 {
+		t.Errorf("got the lines %v, and %v", lines, err)
 	}
 	if _, err := Load(text + states(1)); err == nil || !strings.HasPrefix(err.Error(), "line 5001: found conflicting ID") {
 		t.Errorf("a key repeated in another piece gave %v", err)
@@ -122,7 +123,7 @@ func TestLargeMappingKeepsOrderAndLines(t *testing.T) {
 
 // piecesDiffer says how reading text in the smallest pieces changes the result, if it does.
 func piecesDiffer(text string) string {
-	s := settings{rootLines: true}
+	s := settings{LoadOptions: LoadOptions{KeyLines: true}}
 	pieces, ok := loadInPieces(split(text, 1), s)
 	if !ok {
 		return ""

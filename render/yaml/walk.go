@@ -18,6 +18,9 @@ type walker struct {
 	// words boxes each repeated short scalar once.
 	words [64]word
 
+	// item is the latest node that a sequence began.
+	item *yaml.Node
+
 	depth, deepest int
 	// size counts values as if aliases were written out; aliased is the part that they add.
 	size, aliased int
@@ -39,7 +42,7 @@ func (w *walker) fail(node *yaml.Node, format string, details ...any) error {
 }
 
 func (w *walker) document(root *yaml.Node) (result, error) {
-	if w.rootLines {
+	if w.KeyLines {
 		w.keyLines = map[*value.Dict][]int{}
 	}
 	v, err := w.value(root)
@@ -137,6 +140,7 @@ func (w *walker) scalar(node *yaml.Node) (value.Value, error) {
 func (w *walker) sequence(node *yaml.Node) (value.Value, error) {
 	items := make([]value.Value, len(node.Content))
 	for i, child := range node.Content {
+		w.item = child
 		item, err := w.value(child)
 		if err != nil {
 			return nil, err
@@ -154,6 +158,9 @@ type merge struct {
 
 func (w *walker) mapping(node *yaml.Node) (value.Value, error) {
 	dict := w.newDict(len(node.Content) / 2)
+	if w.KeyLines && (node != w.item || len(node.Content) > 2) {
+		w.keyLines[dict] = w.linesOfKeys(node)
+	}
 	var merges []merge
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		keyNode := node.Content[i]
@@ -186,11 +193,21 @@ func (w *walker) newDict(size int) *value.Dict {
 	return dict
 }
 
-func (w *walker) recordsLines() bool { return w.KeyLines || w.rootLines && w.depth == 1 }
+func (w *walker) linesOfKeys(mapping *yaml.Node) []int {
+	lines := make([]int, 0, len(mapping.Content)/2)
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if key := mapping.Content[i]; key.Tag != mergeTag {
+			lines = append(lines, w.firstLine+key.Line)
+		}
+	}
+	return lines
+}
+
+const mergeTag = "!!merge"
 
 // key returns nil for the merge key.
 func (w *walker) key(node *yaml.Node) (value.Value, error) {
-	if node.Tag == "!!merge" {
+	if node.Tag == mergeTag {
 		return nil, nil
 	}
 	if node.Kind == yaml.ScalarNode && node.Style == 0 && node.Value == "=" {
@@ -207,9 +224,6 @@ func (w *walker) insert(dict *value.Dict, keyNode *yaml.Node, key, v value.Value
 	before := dict.Len()
 	if dict.SetKey(key, v); dict.Len() == before {
 		return w.fail(keyNode, "found conflicting ID '%s'", value.String(key))
-	}
-	if w.recordsLines() {
-		w.keyLines[dict] = append(w.keyLines[dict], w.firstLine+keyNode.Line)
 	}
 	return nil
 }
@@ -234,6 +248,7 @@ func (w *walker) addMerges(merges []merge, keyNode *yaml.Node, v value.Value) ([
 // may not both bring the same key.
 func (w *walker) merged(merges []merge, own *value.Dict) (value.Value, error) {
 	dict := w.newDict(own.Len())
+	var lines []int
 	for _, m := range merges {
 		for key, v := range m.dict.All() {
 			if own.GetKey(key) != nil {
@@ -242,11 +257,12 @@ func (w *walker) merged(merges []merge, own *value.Dict) (value.Value, error) {
 			if err := w.insert(dict, m.key, key, v); err != nil {
 				return nil, err
 			}
+			lines = append(lines, w.firstLine+m.key.Line)
 		}
 	}
 	dict.Update(own)
-	if w.recordsLines() {
-		w.keyLines[dict] = append(w.keyLines[dict], w.keyLines[own]...)
+	if w.KeyLines {
+		w.keyLines[dict] = append(lines, w.keyLines[own]...)
 		delete(w.keyLines, own)
 	}
 	return dict, nil
