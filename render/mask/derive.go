@@ -2,6 +2,7 @@ package mask
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/brine/brine/render/value"
 )
@@ -100,7 +101,7 @@ func secretParts(result string, sources []source) []string {
 	return []string{result}
 }
 
-// textsOf lists the strings in some values, which may share parts or hold themselves.
+// textsOf lists the strings in some values, which may share parts.
 func textsOf(withKeys bool, values ...value.Value) []string {
 	walk := textWalk{withKeys: withKeys}
 	for _, v := range values {
@@ -129,6 +130,9 @@ func (w *textWalk) visit(v value.Value) {
 		w.seen = map[value.Value]bool{}
 	}
 	w.seen[v] = true
+	if word, ok := spelt(items); ok {
+		w.texts, items = append(w.texts, word), nil
+	}
 	for _, item := range items {
 		w.visit(item)
 	}
@@ -137,6 +141,19 @@ func (w *textWalk) visit(v value.Value) {
 			w.visit(entry.Key)
 		}
 	}
+}
+
+// spelt returns the text that a list of single characters spells.
+func spelt(items []value.Value) (string, bool) {
+	var word strings.Builder
+	for _, item := range items {
+		letter, _ := value.AsString(item)
+		if _, size := utf8.DecodeRuneInString(letter); size == 0 || size < len(letter) {
+			return "", false
+		}
+		word.WriteString(letter)
+	}
+	return word.String(), len(items) > 0
 }
 
 func textOf(v value.Value) (string, bool) {

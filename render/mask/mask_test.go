@@ -91,7 +91,7 @@ func TestTemplatesAreFollowedAndNoFurther(t *testing.T) {
 		"{{ pillar.db | json }} {{ pillar.db | dictsort | last | last }}":                `{"pw": "#", "user": "shop"} shop`,
 		"{{ ('shop/' ~ pw ~ '/host').split('/') | last }} {{ '{}:{}'.format('a', pw) }}": "host a:#",
 		"{{ salt.pillar.get('site', pillar.db, merge=True).name }}":                      "open",
-		"{% set l = [pw] %}{% do l.append(l) %}{{ l | first }}":                          "#",
+		"{{ pillar.db.pop('user') }} {{ pw | list | reverse | join }}":                   "shop #",
 	} {
 		set := setOf("p@ss word", `{"id": "k3y-id"}`)
 		r := render.New(render.Config{Tree: tree, Grains: grains.Fixed(value.NewDict(0)), Functions: functions.All(), Secrets: set})

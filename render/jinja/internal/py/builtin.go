@@ -64,14 +64,19 @@ func (b *Builtin) Invoke(r *Runtime, subject value.Value, a value.Args) value.Va
 		}
 	}
 	r.Spend(cost(subject))
-	result := r.Account(b.Run(c))
-	if r.Derived != nil {
-		inputs := slices.Clone(a.Positional)
-		for _, entry := range a.Keywords.Entries() {
-			inputs = append(inputs, entry.Value)
-		}
-		r.Derive(result, subject, inputs...)
+	// What a pop returns is only moved, and the host could no longer find it in the subject.
+	if r.Derived == nil || b.Name == "pop" || b.Name == "popitem" {
+		return r.Account(b.Run(c))
 	}
+	inputs := []value.Value{r.peek(subject)}
+	for _, given := range a.Positional {
+		inputs = append(inputs, r.peek(given))
+	}
+	for _, entry := range a.Keywords.Entries() {
+		inputs = append(inputs, r.peek(entry.Value))
+	}
+	result := r.Account(b.Run(c))
+	r.Derived(r.peek(result), inputs)
 	return result
 }
 

@@ -43,6 +43,19 @@ func (r *Runtime) plain(v value.Value) value.Value {
 	return r.Finite(v)
 }
 
+// peek is plain for the host to look at: it uses no iterator up.
+func (r *Runtime) peek(v value.Value) value.Value {
+	switch v := v.(type) {
+	case *Iterator:
+		return value.NewList(v.items...)
+	case *View:
+		return value.NewList(r.Items(v)...)
+	case Group:
+		return v.Tuple
+	}
+	return v
+}
+
 // Outside runs a function of the host. Time spent waiting for it is not the template's.
 func (r *Runtime) Outside(call func() (value.Value, error)) value.Value {
 	if r.Spend(128 * ItemCost); !r.deadline.IsZero() {
