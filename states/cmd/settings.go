@@ -113,6 +113,12 @@ func (s settings) withShell(facts *grains.Grains) settings {
 
 // runLine runs a line of shell.
 func (s *settings) runLine(ctx context.Context, w *host.Writer, line string) (ending, error) {
+	if words := s.plainWords(w.Reader, line); words != nil {
+		// If the program cannot start, the shell is the one to say why, or to run it as a script.
+		if end, err := s.runArgs(ctx, w, line, words); err == nil || end.PID != 0 {
+			return end, err
+		}
+	}
 	return s.runArgs(ctx, w, line, []string{s.Shell, "-c", line})
 }
 
@@ -130,7 +136,7 @@ func (s *settings) runArgs(ctx context.Context, w *host.Writer, title string, ar
 		}}, nil
 	}
 	if err != nil {
-		return ending{}, fmt.Errorf("Unable to run command '%s': %w", title, err)
+		return ending{Output: out}, fmt.Errorf("Unable to run command '%s': %w", title, err)
 	}
 	if s.Rstrip == nil || *s.Rstrip {
 		out.Stdout, out.Stderr = strings.TrimRightFunc(out.Stdout, unicode.IsSpace), strings.TrimRightFunc(out.Stderr, unicode.IsSpace)
@@ -162,6 +168,7 @@ func (s *settings) command(ctx context.Context, w *host.Writer, argv []string) (
 		command.Stdin = strings.NewReader(strings.ReplaceAll(*s.Stdin, `\n`, "\n"))
 	}
 	command.Env, err = s.environment(ctx, w)
+	command.Env = append(command.Env, "PWD="+command.Dir)
 	return command, err
 }
 
