@@ -32,7 +32,7 @@ type vault struct {
 func newVault(t *testing.T) *vault {
 	t.Parallel()
 	v := &vault{repo: gittest.New(t)}
-	identity, err := age.GenerateX25519Identity()
+	identity, err := age.GenerateX25519Identity() //nolint:staticcheck // post-quantum keys cannot share a value with SSH host keys
 	keyFile := filepath.Join(t.TempDir(), "key")
 	v.testNode = newTestNode(t, v.repo.Dir, "secrets: {age_identity: "+keyFile+"}", "log_level: debug", "textfile: state.prom")
 	v.must(err)
@@ -254,7 +254,7 @@ func TestUndecryptableValueAppliesNothing(t *testing.T) {
 	states := "conf:\n  file.managed: [name: ROOT/conf, contents_pillar: password]\n"
 	v.repo.Commit("main", site(states, pillarFiles(v.entry("password", "readable"))))
 	v.run(0, "conf:update")
-	stranger, err := age.GenerateX25519Identity()
+	stranger, err := age.GenerateX25519Identity() //nolint:staticcheck // post-quantum keys cannot share a value with SSH host keys
 	v.must(err)
 	v.key, err = secret.ParseRecipient(stranger.Recipient().String())
 	v.must(err)

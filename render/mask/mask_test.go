@@ -35,9 +35,10 @@ func expect(t *testing.T, what, got, want string) {
 }
 
 func TestText(t *testing.T) {
-	set := setOf("hunter2\n", "ter2go", "ab", `it's "é"`, "{\r\n  first line\r\n  x1\r\n}", "0123456789abcdefghijklmnopqrstuvwxyz", " \n")
+	set := setOf("hunter2\n", "ter2go", "Ab3;kk9Zq", "ab", `it's "é"`, "{\r\n  first line\r\n  x1\r\n}", "0123456789abcdefghijklmnopqrstuvwxyz", " \n")
 	for text, want := range map[string]string{
 		"a hunter2b hunter":       "a #b hunter",
+		"sh: kk9Zq: not found":    "sh: #: not found",
 		"hunter2go":               "#",
 		"ab, about a slab: ab":    "#, about a slab: #",
 		`it's \"\u00e9\"`:         "#",

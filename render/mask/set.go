@@ -26,6 +26,8 @@ const (
 	// stride puts an anchor in every run of that length.
 	stride     = minRun - anchor
 	bucketBits = 12
+	// maxPassword is the length past which a secret is taken for a document.
+	maxPassword = 64
 )
 
 // Set is the secrets that a node knows of. The zero value and nil are empty, and
@@ -85,6 +87,17 @@ func (s *Set) Hide(secret string) {
 	}
 	if strings.ContainsAny(whole, "\r\n") {
 		s.addSpellings(whole)
+	} else if len(whole) <= maxPassword {
+		s.addShellParts(whole)
+	}
+}
+
+// addShellParts adds what a shell cuts an unquoted password into, and then names in its errors.
+func (s *Set) addShellParts(password string) {
+	for part := range strings.FieldsFuncSeq(password, func(c rune) bool { return strings.ContainsRune(";&|$`#()<>", c) }) {
+		if part = strings.TrimSpace(part); len(part) > anchor {
+			s.addForm(part)
+		}
 	}
 }
 

@@ -29,7 +29,7 @@ type Recipient struct {
 // ParseRecipient reads an age public key, or an SSH one of type ed25519 or RSA.
 func ParseRecipient(publicKey string) (Recipient, error) {
 	publicKey = strings.TrimSpace(publicKey)
-	if native, err := age.ParseX25519Recipient(publicKey); err == nil {
+	if native, err := age.ParseX25519Recipient(publicKey); err == nil { //nolint:staticcheck // post-quantum keys cannot share a value with SSH host keys
 		return Recipient{native, tagOf([]byte(native.String()))}, nil
 	}
 	// The error quotes nothing, since a private key may have been pasted by mistake.
@@ -37,7 +37,7 @@ func ParseRecipient(publicKey string) (Recipient, error) {
 	if err != nil {
 		return Recipient{}, errors.New("it is not a public key that starts with age1, ssh-ed25519 or ssh-rsa")
 	}
-	key, err := agessh.ParseRecipient(publicKey)
+	key, err := agessh.ParseRecipient(publicKey) //nolint:staticcheck // post-quantum keys cannot share a value with SSH host keys
 	if err != nil {
 		return Recipient{}, fmt.Errorf("age cannot encrypt to this %s key; use ssh-ed25519, ssh-rsa of 2048 bits or more, or an age key", parsed.Type())
 	}

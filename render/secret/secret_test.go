@@ -1,6 +1,8 @@
 package secret_test
 
 import (
+	"crypto/ed25519"
+	"encoding/pem"
 	"os"
 	"path/filepath"
 	"strings"
@@ -8,6 +10,7 @@ import (
 
 	"filippo.io/age"
 	"filippo.io/age/armor"
+	"golang.org/x/crypto/ssh"
 
 	"github.com/brine/brine/render/mask"
 	"github.com/brine/brine/render/secret"
@@ -25,7 +28,7 @@ func must[T any](v T, err error) T {
 
 // newKey returns the file of a new identity, saved as an editor on Windows would, and its public key.
 func newKey(t *testing.T) (file, public string) {
-	identity := must(age.GenerateX25519Identity())
+	identity := must(age.GenerateX25519Identity()) //nolint:staticcheck // post-quantum keys cannot share a value with SSH host keys
 	file = filepath.Join(t.TempDir(), "key")
 	if err := os.WriteFile(file, []byte("\uFEFF# a key\r\n"+identity.String()+"\r\n"), 0o600); err != nil {
 		t.Fatal(err)
@@ -45,7 +48,7 @@ func TestCanRead(t *testing.T) {
 	_, stranger := newKey(t)
 	var foreign strings.Builder
 	armored := armor.NewWriter(&foreign)
-	_ = must(age.Encrypt(armored, must(age.ParseX25519Recipient(reader)))).Close()
+	_ = must(age.Encrypt(armored, must(age.ParseX25519Recipient(reader)))).Close() //nolint:staticcheck // post-quantum keys cannot share a value with SSH host keys
 	_ = armored.Close()
 	ours := must(secret.Encrypt("x", recipients(reader, sshKey)))
 	for i, c := range []struct {
@@ -89,6 +92,21 @@ func TestAgeValues(t *testing.T) {
 	}
 	if got := open("/absent", value.Str("plain")); got != "{'db': ['plain']}" {
 		t.Errorf("a pillar with no secret needs no key, but gives %s", got)
+	}
+}
+
+func TestSSHKeyWithPassphrase(t *testing.T) {
+	key := must(ssh.MarshalPrivateKeyWithPassphrase(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)), "", []byte("open")))
+	file := filepath.Join(t.TempDir(), "key")
+	if err := os.WriteFile(file, pem.EncodeToMemory(key), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := secret.ReadIdentity(file, nil); err == nil || !strings.Contains(err.Error(), "passphrase") {
+		t.Errorf("with nobody to ask: %v", err)
+	}
+	identity := must(secret.ReadIdentity(file, func() ([]byte, error) { return []byte("open"), nil }))
+	if got := must(identity.Decrypt(must(secret.Encrypt("pw", recipients(identity.PublicKey))))); got != "pw" {
+		t.Errorf("got %q", got)
 	}
 }
 
