@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/brine/brine/render/value"
 )
@@ -192,6 +193,7 @@ func (g *gatherer) include(ctx context.Context, source *Source, file *slsFile, a
 		includedFrom: slices.Concat([]string{file.name}, file.includedFrom),
 		chain:        slices.Concat([]Place{at.place()}, file.chain),
 	}
+	defer g.readAhead(source, file, list)()
 	for _, item := range list {
 		want := request{env: file.env, at: at}
 		if env, name, isPair := argument(item); isPair {
@@ -204,6 +206,29 @@ func (g *gatherer) include(ctx context.Context, source *Source, file *slsFile, a
 		g.request(ctx, want, like)
 	}
 }
+
+// readAhead parses the files of an include list on another core, from its far end,
+// while they are rendered in turn. Their faults show when their turn comes.
+func (g *gatherer) readAhead(source *Source, file *slsFile, list []value.Value) (wait func()) {
+	var reader sync.WaitGroup
+	in, err := g.r.stateRoots(file.env)
+	if err == nil && len(list) > 2 && !source.includesRead.Swap(true) {
+		options := g.r.tree.rendering.jinjaOptions(true)
+		reader.Go(func() {
+			defer source.contain(new(error))
+			for _, item := range slices.Backward(list) {
+				name, _ := includedName(item, file.name, source)
+				if included, err := in.findSLS(name); err == nil && included.Size <= maxReadAhead {
+					_, _ = included.parsed(options)
+				}
+			}
+		})
+	}
+	return reader.Wait
+}
+
+// maxReadAhead keeps two huge templates from being parsed at once.
+const maxReadAhead = 256 << 10
 
 func includeList(v value.Value, sls string, depth int) ([]value.Value, error) {
 	list, ok := v.(*value.List)

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/brine/brine/render/jinja"
@@ -38,6 +39,9 @@ type Source struct {
 
 	split sync.Once
 	lines []string
+
+	// includesRead says that the files which it includes have been read ahead.
+	includesRead atomic.Bool
 
 	parsing   sync.Mutex
 	templates map[jinja.Options]*jinja.Template

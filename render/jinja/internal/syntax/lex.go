@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -68,6 +69,15 @@ func lex(source string, o Options) []token {
 	}}
 	if o.LineStatementPrefix != "" {
 		checkLineLengths(source)
+	}
+	opens := func(mark string) bool { return mark != "" && strings.Contains(source, mark) }
+	if c := &l.config; source != "" && !slices.ContainsFunc([]string{
+		c.BlockStartString, c.VariableStartString, c.CommentStartString, c.LineStatementPrefix, c.LineCommentPrefix,
+	}, opens) {
+		// Most SLS files hold no tag, and gonja compiles two patterns before it reads a byte.
+		l.add(text, source, 1)
+		l.add(endOfFile, "", 1+strings.Count(source, "\n"))
+		return l.tokens
 	}
 	// gonja never closes a string that ends in an escaped backslash.
 	l.stream = tokens.LexAll(strings.ReplaceAll(source, `\\`, "??"), &l.config)
