@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime/debug"
 	"sync/atomic"
@@ -12,7 +13,6 @@ import (
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
-	"github.com/brine/brine/metrics"
 	"github.com/brine/brine/reconcile/journal"
 	"github.com/brine/brine/reconcile/report"
 )
@@ -26,9 +26,11 @@ type Daemon struct {
 	Load func() (*Node, error)
 	// Reload asks for one. It takes effect between cycles.
 	Reload <-chan os.Signal
+	// Serve starts answering on the node's listen address.
+	Serve func(node *Node, standing func() *report.Node) (io.Closer, error)
 
 	node   atomic.Pointer[Node]
-	server *metrics.Server
+	server io.Closer
 }
 
 // Run returns when ctx ends, having finished the current state and recorded
@@ -141,11 +143,14 @@ func (d *Daemon) reload() {
 	node.Log.Info("config reloaded")
 }
 
-func (d *Daemon) listen(node *Node) (err error) {
+func (d *Daemon) listen(node *Node) error {
 	if node.Config.Listen == "" {
 		return nil
 	}
-	d.server, err = metrics.Listen(metrics.Config{Address: node.Config.Listen, WebConfig: node.Config.WebConfig, Log: node.Log}, d.report)
+	server, err := d.Serve(node, d.report)
+	if err == nil {
+		d.server = server
+	}
 	return err
 }
 

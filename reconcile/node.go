@@ -30,6 +30,8 @@ type Node struct {
 	// Secrets is what the current run must not show. Log masks them.
 	Secrets *mask.Set
 	Log     *slog.Logger
+	// Export writes the configured textfile, after each run. It may be nil.
+	Export func(path string, standing *report.Node) error
 
 	// source is set by Prepare.
 	source *gitsource.Source

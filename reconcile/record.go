@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/brine/brine/metrics"
 	"github.com/brine/brine/reconcile/journal"
 	"github.com/brine/brine/reconcile/report"
 )
@@ -80,11 +79,11 @@ func (n *Node) saveStatus(status journal.Status) error {
 }
 
 func (n *Node) writeTextfile() error {
-	if n.Config.Textfile == "" {
+	if n.Config.Textfile == "" || n.Export == nil {
 		return nil
 	}
 	standing, err := n.Report()
-	return errors.Join(err, metrics.WriteTextfile(n.Config.Textfile, &standing))
+	return errors.Join(err, n.Export(n.Config.Textfile, &standing))
 }
 
 // LogRun writes a line for each change and failure of a run, and one for the run.

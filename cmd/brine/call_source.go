@@ -65,6 +65,8 @@ func (s *callSource) open(ctx context.Context) (*callSession, error) {
 		session.unlock()
 		return nil, err
 	}
+	// A node that only shadows Salt must not be changed by a slip of the hand. test=False still can.
+	session.config.Test = session.config.Test || settings.Audit
 	return session, nil
 }
 

@@ -152,3 +152,9 @@ func TestCallPrintsSaltsBlocks(t *testing.T) {
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+func TestCallOnAnAuditingNodeIsAPreview(t *testing.T) {
+	tree := newPlainTree(t, map[string]string{"salt/main.sls": "made: {file.directory: [name: {{ work }}/made]}"})
+	tree.expect(0, map[string]string{"made": "pending:"}, "--audit")
+	tree.expect(0, map[string]string{"made": "changed:"}, "--audit", "test=False")
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -8,7 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/brine/brine/metrics"
 	"github.com/brine/brine/reconcile"
+	"github.com/brine/brine/reconcile/report"
 )
 
 func daemonCommand() *cobra.Command {
@@ -28,8 +31,12 @@ SIGHUP reloads the config. SIGTERM finishes the current state, records the run a
 		reload := make(chan os.Signal, 1)
 		signal.Notify(reload, syscall.SIGHUP)
 		defer signal.Stop(reload)
-		daemon := reconcile.Daemon{Load: settings.open, Reload: reload}
+		daemon := reconcile.Daemon{Load: settings.open, Reload: reload, Serve: serveMetrics}
 		return daemon.Run(command.Context())
 	}
 	return command
+}
+
+func serveMetrics(node *reconcile.Node, standing func() *report.Node) (io.Closer, error) {
+	return metrics.Listen(metrics.Config{Address: node.Config.Listen, WebConfig: node.Config.WebConfig, Log: node.Log}, standing)
 }

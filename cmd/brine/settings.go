@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/brine/brine/metrics"
 	"github.com/brine/brine/reconcile"
 	"github.com/brine/brine/reconcile/config"
 )
@@ -37,7 +38,11 @@ func (s *nodeSettings) open() (*reconcile.Node, error) {
 		return nil, err
 	}
 	version, _ := buildVersion()
-	return reconcile.Open(loaded, version, loaded.Logger(s.command.ErrOrStderr(), s.level))
+	node, err := reconcile.Open(loaded, version, loaded.Logger(s.command.ErrOrStderr(), s.level))
+	if err == nil {
+		node.Export = metrics.WriteTextfile
+	}
+	return node, err
 }
 
 // runs gives the command its work, which starts from the opened node.
