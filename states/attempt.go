@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"time"
 
@@ -18,15 +19,34 @@ type attempt struct {
 	// react plans the state's reaction instead of the state.
 	react    bool
 	triggers []*Node
-	// unguarded leaves out guards that have just been asked.
-	unguarded bool
 }
 
 type retryPolicy struct {
-	Attempts int  `arg:"attempts"`
-	Interval int  `arg:"interval"`
-	Splay    int  `arg:"splay"`
-	Until    bool `arg:"until"`
+	Attempts, Interval, Splay int
+	Until                     bool
+}
+
+// retrySetting reads one setting. As in Salt, one of the wrong type keeps its default.
+func retrySetting[T value.Value](log *slog.Logger, settings *value.Dict, name string, fallback T) T {
+	given, ok := settings.Get(name).(T)
+	if ok {
+		return given
+	}
+	if settings.Has(name) {
+		log.Warn("a retry setting has the wrong type, so its default applies", "setting", name, "default", value.String(fallback))
+	}
+	return fallback
+}
+
+func (r *run) retryPolicy(declared value.Value) retryPolicy {
+	settings, _ := declared.(*value.Dict)
+	number := func(name string, fallback value.Int) int {
+		return int(retrySetting(r.Render.Log(), settings, name, fallback))
+	}
+	return retryPolicy{
+		Attempts: number("attempts", 2), Interval: number("interval", 30), Splay: number("splay", 0),
+		Until: bool(retrySetting(r.Render.Log(), settings, "until", value.Bool(true))),
+	}
 }
 
 // retry attempts a state as often as its retry argument asks.
@@ -36,13 +56,7 @@ func (r *run) retry(result *Result, try attempt) {
 		r.attempt(result, try)
 		return
 	}
-	policy := retryPolicy{Attempts: 2, Interval: 30, Until: true}
-	settings, _ := declared.(*value.Dict)
-	if _, err := args.Decode(&policy, value.Args{Keywords: settings}); err != nil {
-		result.fail(fmt.Errorf("retry: %w", err))
-		return
-	}
-	history := ""
+	policy, history := r.retryPolicy(declared), ""
 	for n := 1; ; n++ {
 		r.attempt(result, try)
 		if try.preview || (result.Status == Succeeded) == policy.Until || n >= policy.Attempts || !r.pause(policy) {
@@ -85,15 +99,13 @@ func (r *run) attempt(result *Result, try attempt) {
 		return
 	}
 	var err error
-	if !try.unguarded {
-		result.Comment, result.Guarded, err = r.askGuards(node.Chunk.Args)
-	}
+	result.Comment, result.Guarded, err = r.askGuards(node.Chunk.Args)
 	if err == nil && !result.Guarded {
 		err = r.planAndAct(result, try)
 	}
 	if missing, ok := errors.AsType[*Missing](err); ok && try.preview && r.promised.covers(node, missing.Resource) {
 		result.Status, result.Acted, result.Comment = Pending, true, missing.Message+"\nAn earlier state may supply it."
-		if !result.Changed() {
+		if !result.Changed() && !node.Definition.Edits { // Salt previews most edits with no changes
 			result.Changes = value.DictOf(value.Pair("waits for", value.Str(string(missing.Kind)+" "+missing.Name)))
 		}
 	} else if err != nil {

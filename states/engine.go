@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -90,14 +91,17 @@ func (r *run) visit(node *Node) {
 	if r.byNode[node.index] != nil || r.ended() {
 		return
 	}
-	result := &Result{Node: node, Chunk: node.Chunk}
-	found := r.satisfy(node, true)
+	r.begin(node, r.satisfy(node, true))
+}
+
+// begin gives a state its turn, unless it had one while its requisites ran.
+func (r *run) begin(node *Node, found verdict) {
 	if r.ended() || r.byNode[node.index] != nil {
 		return
 	}
+	result := &Result{Node: node, Chunk: node.Chunk, Started: time.Now()}
 	r.byNode[node.index] = result
 	r.results = append(r.results, result)
-	result.Started = time.Now()
 	if found.skip(result) {
 		r.finish(result)
 		return
@@ -151,14 +155,32 @@ func (r *run) foresee(node *Node) {
 	}
 	result := &Result{Node: node, Chunk: node.Chunk, Status: Failed} // what a cycle of prereqs finds
 	r.foreseen[node] = result
+	ready := !slices.ContainsFunc(node.Requisites, r.outstanding)
 	found := r.satisfy(node, false)
-	if result.Status = Succeeded; r.ended() || found.skip(result) || r.held(node) {
+	if result.Status = Succeeded; found.skip(result) {
+		if ready { // its fate was already sealed, so Salt reports it before the state that asked
+			r.begin(node, found)
+		}
+		return
+	}
+	if r.ended() || r.held(node) {
 		return
 	}
 	r.attempt(result, attempt{preview: true})
 	if found.watched && !result.Guarded && result.Status == Succeeded {
 		result.Status = Pending
 	}
+}
+
+// outstanding reports whether a look ahead has yet to learn of an edge's target.
+func (r *run) outstanding(edge Edge) bool {
+	switch edge.Kind {
+	case Listen, Prerequired:
+		return false
+	case Prereq:
+		return r.foreseen[edge.Node] == nil
+	}
+	return r.byNode[edge.Node.index] == nil
 }
 
 func (r *run) held(node *Node) bool { return r.Held != nil && r.Held(node) }
@@ -174,7 +196,7 @@ func (r *run) converge(result *Result, found verdict) {
 	if found.watched && !result.Changed() && !result.Guarded && result.Node.State != nil {
 		own := *result
 		result.Reaction = result.Reaction || own.Status != Pending
-		try.react, try.triggers, try.unguarded = true, found.triggers, true
+		try.react, try.triggers = true, found.triggers
 		if r.retry(result, try); own.Status == Pending && result.Status == Succeeded {
 			*result = own
 		}

@@ -94,11 +94,11 @@ func (r *run) functionHolds(call *value.Dict) (bool, error) {
 	if function == nil {
 		return false, errors.New("a mapping needs 'fun', the function to call; quote a command that holds ': '")
 	}
-	answer, err := r.Render.Call(r.ctx, value.String(function), value.Args{Positional: listOf(positional), Keywords: keywords})
+	answer, failed, err := CallCommand(r.ctx, r.Render, value.String(function), value.Args{Positional: listOf(positional), Keywords: keywords})
 	if err == nil && value.Truthy(pick) {
 		answer = data.Traverse(answer, value.String(pick), ":")
 	}
-	return value.Truthy(answer), err
+	return value.Truthy(answer) && !failed, err
 }
 
 // askCheckCmd lets check_cmd overrule a result, unless the state uses that argument itself.

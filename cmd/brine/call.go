@@ -13,6 +13,7 @@ import (
 	"github.com/brine/brine/render"
 	"github.com/brine/brine/render/args"
 	"github.com/brine/brine/render/value"
+	"github.com/brine/brine/states"
 )
 
 func callCommand() *cobra.Command {
@@ -81,7 +82,7 @@ func (s *callSession) call(ctx context.Context, printer *callPrinter, name strin
 	if takesShell && !given.Keywords.Has("python_shell") {
 		given.Keywords.Set("python_shell", value.Bool(true)) // only the command line implies a shell
 	}
-	answer, err := renderer.Call(ctx, name, given)
+	answer, failed, err := states.CallCommand(ctx, renderer, name, given)
 	if _, inTree := errors.AsType[*render.Error](err); inTree {
 		return printer.refusal(err)
 	} else if err != nil {
@@ -90,5 +91,15 @@ func (s *callSession) call(ctx context.Context, printer *callPrinter, name strin
 	if !unmask && (name == "pillar.items" || name == "pillar.data" || name == "pillar.raw") {
 		answer = maskStrings(answer)
 	}
-	return printer.value(printer.secrets.Value(answer))
+	if err := printer.value(printer.secrets.Value(answer)); err != nil || !failed && !reportsFailure(answer) {
+		return err
+	}
+	return exitError{code: exitFault}
+}
+
+// reportsFailure is Salt's convention for a function that returns its failure as data.
+func reportsFailure(answer value.Value) bool {
+	dict, _ := answer.(*value.Dict)
+	denies := func(key string) bool { return dict.Has(key) && !dict.Get(key).Truth() }
+	return denies("result") || denies("success")
 }

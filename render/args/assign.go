@@ -1,6 +1,7 @@
 package args
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -10,10 +11,15 @@ import (
 )
 
 func assign(field reflect.Value, v value.Value) error {
-	switch target := field.Addr().Interface().(type) {
-	case *value.Value:
+	pointer := field.Addr().Interface()
+	if target, ok := pointer.(*value.Value); ok {
 		*target = v
 		return nil
+	}
+	if v.Type() == "Undefined" {
+		return errors.New("is undefined")
+	}
+	switch target := pointer.(type) {
 	case *bool:
 		*target = v.Truth()
 		return nil

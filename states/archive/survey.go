@@ -68,6 +68,7 @@ type survey struct {
 func (s *extracted) survey(machine *host.Reader, members []member) (survey, error) {
 	var found survey
 	topFolders, seen, links := 0, map[string]bool{}, map[string]bool{}
+	dotted := s.Options.strip == 0 // to Salt, "." is a top-level folder like any other
 	for _, m := range members {
 		place, err := s.Options.place(s.Format, m.Name)
 		if err != nil {
@@ -81,6 +82,7 @@ func (s *extracted) survey(machine *host.Reader, members []member) (survey, erro
 		if place == "" {
 			continue
 		}
+		dotted = dotted && strings.HasPrefix(m.Name, "./")
 		for above := path.Dir(place); len(links) > 0 && above != "."; above = path.Dir(above) {
 			if links[above] {
 				return found, fmt.Errorf("the member %q lies behind a symlink, which could lead out of the target folder", m.Name)
@@ -107,6 +109,7 @@ func (s *extracted) survey(machine *host.Reader, members []member) (survey, erro
 			found.mistyped = append(found.mistyped, place)
 		}
 	}
+	found.scattered = found.scattered && !dotted
 	return found, nil
 }
 

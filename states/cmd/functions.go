@@ -20,11 +20,22 @@ import (
 type call struct {
 	Cmd value.Value `arg:"cmd,required" doc:"The command, as text or as a list of words."`
 	settings
-	PythonShell bool          `arg:"python_shell" doc:"Run the text through the shell, instead of splitting it into words."`
-	Template    source.Engine `arg:"template" doc:"jinja renders the command first."`
-	Root        string        `arg:"root" doc:"Not supported."`
-	RaiseErr    bool          `arg:"raise_err" doc:"Make a failing command an error."`
-	Others      *value.Dict   `arg:"**"`
+	PythonShell bool `arg:"python_shell" doc:"Run the text through the shell, instead of splitting it into words."`
+	lineTemplate
+	Root     string      `arg:"root" doc:"Not supported."`
+	RaiseErr bool        `arg:"raise_err" doc:"Make a failing command an error."`
+	Others   *value.Dict `arg:"**"`
+}
+
+type lineTemplate struct {
+	Template source.Engine `arg:"template" doc:"jinja renders the command first."`
+}
+
+func (t lineTemplate) render(ctx context.Context, renderer *render.Renderer, line string) (string, error) {
+	if t.Template == "" {
+		return line, nil
+	}
+	return renderer.Template(ctx, render.Template{Text: line, Name: "cmd"})
 }
 
 // of returns the settings for a function, which module.run may call as another user.
@@ -38,16 +49,15 @@ func (c *call) run(ctx context.Context, caller states.Caller) (ending, error) {
 		return ending{}, errors.New("brine does not support the argument 'root'")
 	}
 	how := c.of(ctx, caller)
-	line, err := value.String(c.Cmd), error(nil)
+	line := value.String(c.Cmd)
 	if _, isList := value.AsItems(c.Cmd); isList {
 		var argv words
 		_ = argv.DecodeArg(c.Cmd)
 		return how.runArgs(ctx, caller.Host, line, argv)
 	}
-	if c.Template != "" {
-		if line, err = caller.Render.Template(ctx, render.Template{Text: line, Name: "cmd"}); err != nil {
-			return ending{}, err
-		}
+	line, err := c.render(ctx, caller.Render, line)
+	if err != nil {
+		return ending{}, err
 	}
 	if c.PythonShell {
 		return how.runLine(ctx, caller.Host, line)

@@ -11,20 +11,20 @@ import (
 
 // Module returns the cmd states and functions.
 func Module() states.Module {
-	define := func(name, doc string, create func() states.State, unsupported ...string) states.Definition {
+	define := func(name, doc string, create func() states.State) states.Definition {
 		return states.Definition{
 			Name: name, Doc: doc, New: create, Concurrent: true,
-			Unsupported: append(unsupported, "root", "password", "output_encoding"),
-			Ignored:     []string{"use_vt", "ignore_retcode", "python_shell"},
+			Unsupported: []string{"root", "password"},
+			Ignored:     []string{"use_vt", "python_shell", "output_encoding"},
 		}
 	}
 	waiting := func() states.State { return &wait{} }
 	return states.Module{
 		States: []states.Definition{
 			define("cmd.run", "Runs a shell command, on every run unless a guard or a requisite says otherwise.",
-				func() states.State { return &run{} }, "template"),
-			define("cmd.wait", "Runs a shell command when a watched state changed.", waiting, "template"),
-			define("cmd.watch", "Another name for cmd.wait.", waiting, "template"),
+				func() states.State { return &run{} }),
+			define("cmd.wait", "Runs a shell command when a watched state changed.", waiting),
+			define("cmd.watch", "Another name for cmd.wait.", waiting),
 			define("cmd.script", "Fetches a script and runs it.", func() states.State { return &script{} }),
 			define("cmd.wait_script", "Runs a script when a watched state changed.", func() states.State { return &waitScript{} }),
 		},
@@ -79,13 +79,22 @@ func (c *command) outcome(end ending, comment string) (states.Outcome, error) {
 type run struct {
 	Name string `arg:"name,required" doc:"The command."`
 	command
+	lineTemplate
 }
 
-func (s *run) Plan(_ context.Context, env *states.Env) (states.Plan, error) {
+func (s *run) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
+	rendered, err := s.render(ctx, env.Render, s.Name)
+	if err != nil {
+		return states.Plan{}, err
+	}
 	how := s.withShell(env.Render.Grains())
-	plan := s.plan(env, s.Name, func(ctx context.Context, w *host.Writer, line string) (ending, string, error) {
+	plan := s.plan(env, s.Name, func(ctx context.Context, w *host.Writer, name string) (ending, string, error) {
+		line := name
+		if name == s.Name {
+			line = rendered
+		}
 		end, err := how.runLine(ctx, w, line)
-		return end, `Command "` + line + `" run`, err
+		return end, `Command "` + name + `" run`, err
 	})
 	if !s.Stateful.on {
 		plan.Preview, plan.Changes = `Command "`+s.Name+`" would have been executed`, value.DictOf(value.Pair("cmd", value.Str(s.Name)))

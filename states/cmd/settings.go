@@ -39,6 +39,7 @@ type settings struct {
 	ResetLocale    *bool      `arg:"reset_system_locale" doc:"False keeps the locale instead of using C."`
 	Rstrip         *bool      `arg:"rstrip" doc:"False keeps the white space that ends the output."`
 	RedirectStderr *bool      `arg:"redirect_stderr" doc:"Mix standard error into standard output."`
+	IgnoreCode     bool       `arg:"ignore_retcode" doc:"A failing command does not fail the call of a cmd function."`
 	SuccessCodes   words      `arg:"success_retcodes" doc:"Further exit statuses that count as success."`
 	SuccessStdout  words      `arg:"success_stdout" doc:"Texts that mean success when standard output holds one."`
 	SuccessStderr  words      `arg:"success_stderr" doc:"Texts that mean success when standard error holds one."`
@@ -54,7 +55,7 @@ func (vs *variables) DecodeArg(v value.Value) error {
 	}
 	for _, mapping := range mappings {
 		dict, ok := mapping.(*value.Dict)
-		if !ok && !isList {
+		if !ok {
 			return errors.New("must be a mapping, or a list of them")
 		}
 		for name, text := range dict.All() {
@@ -143,6 +144,9 @@ func (s *settings) runArgs(ctx context.Context, w *host.Writer, title string, ar
 	}
 	if slices.Contains(s.SuccessCodes, strconv.Itoa(out.Code)) || s.SuccessStdout.anyIn(out.Stdout) || s.SuccessStderr.anyIn(out.Stderr) {
 		out.Code = 0
+	}
+	if out.Code != 0 && !s.IgnoreCode {
+		states.NoteCommandFailed(ctx)
 	}
 	if s.HideOutput {
 		out.Stdout, out.Stderr = "", ""

@@ -3,6 +3,7 @@ package cmd
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -19,8 +20,9 @@ type stateful struct {
 }
 
 func (s *stateful) DecodeArg(v value.Value) error {
-	s.on = v.Truth()
+	s.on = v == value.Bool(true)
 	if items, _ := value.AsItems(v); len(items) > 0 {
+		s.on = true
 		options, _ := items[0].(*value.Dict)
 		s.testName, _ = value.AsString(options.Get("test_name"))
 	}
@@ -65,11 +67,10 @@ func readReport(stdout string) (said *value.Dict, before string, err error) {
 	pairs, err := shellquote.Split(stdout[cut+1:])
 	said = value.NewDict(len(pairs))
 	for _, pair := range pairs {
-		if name, text, ok := strings.Cut(pair, "="); ok {
-			said.Set(name, value.Str(text))
-		}
+		name, text, _ := strings.Cut(pair, "=")
+		said.Set(name, value.Str(text))
 	}
-	if err != nil || said.Len() < len(pairs) {
+	if err != nil || slices.ContainsFunc(pairs, func(pair string) bool { return !strings.Contains(pair, "=") }) {
 		return nil, "", errors.New("Failed parsing script output! Stdout must be JSON or a line of name=value pairs.")
 	}
 	return said, stdout[:max(cut, 0)], nil

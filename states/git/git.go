@@ -28,13 +28,30 @@ func Module() states.Module {
 			New:         func() states.State { return &cloned{} },
 			Unsupported: unsupported, Strict: true, Edits: true, Concurrent: true,
 		},
+		{
+			Name: "git.config_set", Doc: "Keeps a key of a clone's or a user's git configuration.",
+			New:         func() states.State { return &configSet{} },
+			Unsupported: unsupported, Strict: true, Edits: true,
+		},
+		{
+			Name: "git.config_unset", Doc: "Removes keys from a clone's or a user's git configuration.",
+			New:         func() states.State { return &configUnset{} },
+			Unsupported: unsupported, Strict: true, Edits: true, Removes: true,
+		},
 	}}
+}
+
+// foretold is kit.Act for a plan whose preview shows its changes.
+func foretold(preview, done string, changes *value.Dict, action kit.Action) states.Plan {
+	plan := kit.Act(preview, done, changes, action)
+	plan.Changes = changes
+	return plan
 }
 
 type cloned struct{ repository }
 
 func (s *cloned) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
-	if err := s.ready(env.Host); err != nil {
+	if err := ready(env.Host, s.User); err != nil {
 		return states.Plan{}, err
 	}
 	if s.isEmpty(env.Host) {
@@ -43,7 +60,7 @@ func (s *cloned) Plan(ctx context.Context, env *states.Env) (states.Plan, error)
 		if s.Branch != "" {
 			options, suffix = []string{"--branch", s.Branch}, " with branch '"+s.Branch+"'"
 		}
-		return kit.Act(s.shown()+" would be cloned to "+s.Target+suffix, s.shown()+" cloned to "+s.Target+suffix,
+		return foretold(s.shown()+" would be cloned to "+s.Target+suffix, s.shown()+" cloned to "+s.Target+suffix,
 			kit.Texts("new", s.shown()+" => "+s.Target),
 			func(ctx context.Context, w *host.Writer) error { return s.clone(ctx, w, options...) }), nil
 	}
@@ -57,7 +74,7 @@ func (s *cloned) Plan(ctx context.Context, env *states.Env) (states.Plan, error)
 	case current:
 		return kit.Settled("Repository already exists at %s and is checked out to branch '%s'", s.Target, current), nil
 	}
-	return kit.Act("Branch would be changed to '"+s.Branch+"'", "Branch changed to '"+s.Branch+"'",
+	return foretold("Branch would be changed to '"+s.Branch+"'", "Branch changed to '"+s.Branch+"'",
 		kit.Change("branch", kit.Texts("old", current, "new", s.Branch)),
 		func(ctx context.Context, w *host.Writer) error {
 			return s.do(ctx, w, "checkout", "--quiet", s.Branch, "--")

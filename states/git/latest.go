@@ -19,13 +19,13 @@ type latest struct {
 	repository
 	Rev           string      `arg:"rev" doc:"The branch, tag or commit to follow."`
 	Remote        string      `arg:"remote" doc:"The remote's name in the clone."`
-	Depth         int         `arg:"depth" doc:"Clone only this many commits."`
+	Depth         int         `arg:"depth" doc:"Clone only this many commits. rev must be a branch or a tag."`
 	Submodules    bool        `arg:"submodules" doc:"Update submodules too."`
 	UpdateHead    bool        `arg:"update_head" doc:"False only fetches, and leaves the work tree alone."`
 	FetchTags     bool        `arg:"fetch_tags" doc:"Fetch every tag."`
 	ForceClone    bool        `arg:"force_clone" doc:"Empty a target that is no clone."`
 	ForceCheckout bool        `arg:"force_checkout" doc:"Discard local edits in order to change branch."`
-	ForceFetch    bool        `arg:"force_fetch" doc:"Accept tags that have moved."`
+	ForceFetch    bool        `arg:"force_fetch" doc:"Accept branches whose history was rewritten."`
 	ForceReset    value.Value `arg:"force_reset" doc:"True discards local edits and commits; remote-changes does so only when the remote moved."`
 	Bare          bool        `arg:"bare" doc:"Keep a bare clone."`
 	Mirror        bool        `arg:"mirror" doc:"Keep a bare mirror of every reference."`
@@ -36,13 +36,20 @@ type goal struct {
 	commit string
 	// branch is the remote branch that it is the tip of, if any.
 	branch string
-	// title names it in comments.
+	// tag says that rev names a tag.
+	tag bool
+	// title names it in comments. A bare commit has none.
 	title string
 }
 
 func short(commit string) string { return commit[:min(len(commit), 7)] }
 
-func (g goal) String() string { return g.title + " (" + short(g.commit) + ")" }
+func (g goal) String() string {
+	if g.title == "" {
+		return short(g.commit)
+	}
+	return g.title + " (" + short(g.commit) + ")"
+}
 
 func (s *latest) Validate() error {
 	if (s.Bare || s.Mirror) && s.Rev != "HEAD" {
@@ -53,20 +60,22 @@ func (s *latest) Validate() error {
 
 func (s *latest) goal(refs map[string]string) (goal, error) {
 	switch {
-	case s.Rev == "HEAD" && refs["HEAD"] != "":
-		return goal{refs["HEAD"], refs[headBranch], "remote HEAD"}, nil
 	case refs["refs/heads/"+s.Rev] != "":
-		return goal{refs["refs/heads/"+s.Rev], s.Rev, s.Remote + "/" + s.Rev}, nil
+		return goal{commit: refs["refs/heads/"+s.Rev], branch: s.Rev, title: s.Remote + "/" + s.Rev}, nil
 	case refs["refs/tags/"+s.Rev] != "":
-		return goal{commit: refs["refs/tags/"+s.Rev], title: s.Rev}, nil
+		return goal{commit: refs["refs/tags/"+s.Rev], tag: true, title: s.Rev}, nil
+	case s.Depth > 0:
+		return goal{}, errors.New("When 'depth' is used, 'rev' must be set to the name of a branch or tag on the remote repository")
+	case s.Rev == "HEAD": // the commit is empty if the remote has none yet
+		return goal{commit: refs["HEAD"], title: "remote HEAD"}, nil
 	case len(s.Rev) >= 4 && len(s.Rev) <= 64 && strings.Trim(strings.ToLower(s.Rev), "0123456789abcdef") == "":
-		return goal{commit: strings.ToLower(s.Rev), title: "commit"}, nil
+		return goal{commit: strings.ToLower(s.Rev)}, nil
 	}
 	return goal{}, fmt.Errorf("No revision matching '%s' exists in the remote repository", s.Rev)
 }
 
 func (s *latest) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
-	if err := s.ready(env.Host); err != nil {
+	if err := ready(env.Host, s.User); err != nil {
 		return states.Plan{}, err
 	}
 	refs, err := s.remoteRefs(ctx, env.Host)
@@ -82,7 +91,7 @@ func (s *latest) Plan(ctx context.Context, env *states.Env) (states.Plan, error)
 	case bare && env.Host.Exists(path.Join(s.Target, "refs")):
 		plan = s.planFetch(ctx, env.Host, refs)
 	case !bare && env.Host.Exists(path.Join(s.Target, ".git")):
-		plan, err = s.planUpdate(ctx, env.Host, want)
+		plan, err = s.planUpdate(ctx, env.Host, want, refs)
 	default:
 		plan, err = s.planClone(env.Host, want)
 	}
@@ -124,30 +133,35 @@ func (s *latest) planClone(machine *host.Reader, want goal) (states.Plan, error)
 				return states.Outcome{}, err
 			}
 		}
-		if err := s.clone(ctx, w, s.cloneOptions(want)...); err != nil {
+		if err := s.clone(ctx, w, s.cloneOptions()...); err != nil {
 			return states.Outcome{}, err
 		}
 		said := []string{s.shown() + " cloned to " + s.Target}
 		var err error
-		if !s.Bare && !s.Mirror {
+		switch {
+		case s.Mirror:
+			said[0] += " as mirror"
+		case s.Bare:
+			said[0] += " as bare repository"
+		case want.commit != "":
 			said, err = s.settleClone(ctx, w, want, said)
 		}
-		changes.Set("revision", revisionChange("", s.commit(ctx, w.Reader, "HEAD")))
+		if head := s.commit(ctx, w.Reader, "HEAD"); head != "" {
+			changes.Set("revision", revisionChange("", head))
+		}
 		return states.Outcome{Comment: sentences(said), Changes: changes}, err
 	}
 	return plan, nil
 }
 
-func (s *latest) cloneOptions(want goal) []string {
+func (s *latest) cloneOptions() []string {
 	switch {
 	case s.Mirror:
 		return []string{"--mirror"}
 	case s.Bare:
 		return []string{"--bare"}
-	case s.Depth > 0 && s.Rev != "HEAD" && want.title != "commit":
+	case s.Depth > 0:
 		return []string{"--origin", s.Remote, "--depth", strconv.Itoa(s.Depth), "--branch", s.Rev}
-	case s.Depth > 0 && want.title != "commit":
-		return []string{"--origin", s.Remote, "--depth", strconv.Itoa(s.Depth)}
 	}
 	return []string{"--origin", s.Remote}
 }
@@ -176,7 +190,7 @@ func (s *latest) finish(ctx context.Context, w *host.Writer, want goal, said []s
 	tracked, upstream := s.ask(ctx, w.Reader, "rev-parse", "--abbrev-ref", "@{upstream}"), s.Remote+"/"+want.branch
 	var err error
 	switch {
-	case s.currentBranch(ctx, w.Reader) == "":
+	case s.Rev == "HEAD" || s.currentBranch(ctx, w.Reader) == "":
 	case want.branch == "" && tracked != "":
 		err, said = s.do(ctx, w, "branch", "--unset-upstream"), append(said, "Tracking branch was unset")
 	case want.branch != "" && tracked != upstream:
@@ -192,11 +206,7 @@ func (s *latest) finish(ctx context.Context, w *host.Writer, want goal, said []s
 
 // planFetch keeps a bare clone's branches and tags level with the remote's.
 func (s *latest) planFetch(ctx context.Context, machine *host.Reader, refs map[string]string) states.Plan {
-	local := map[string]string{}
-	for line := range strings.Lines(s.ask(ctx, machine, "show-ref", "--dereference")) {
-		commit, name, _ := strings.Cut(strings.TrimSpace(line), " ")
-		local[strings.TrimSuffix(name, "^{}")] = commit
-	}
+	local := s.localRefs(ctx, machine)
 	for name, commit := range refs {
 		if strings.HasPrefix(name, "refs/") && local[name] != commit {
 			plan := kit.Act(s.shown()+" would be fetched", s.shown()+" was fetched, resulting in updated refs",

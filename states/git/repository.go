@@ -49,10 +49,10 @@ func (r *repository) Manages() []states.Resource { return kit.Path(r.Target) }
 func (r *repository) shown() string { return source.Redact(r.Name) }
 
 // ready fails if git or its user is not there yet.
-func (r *repository) ready(machine *host.Reader) error {
+func ready(machine *host.Reader, user string) error {
 	_, err := kit.Program(machine, "git")
-	if err == nil && r.User != "" {
-		_, err = kit.User(machine, r.User)
+	if err == nil && user != "" {
+		_, err = kit.User(machine, user)
 	}
 	return err
 }
@@ -125,22 +125,26 @@ func (r *repository) clone(ctx context.Context, w *host.Writer, options ...strin
 	return nil
 }
 
-const headBranch = "HEAD branch"
+// localRefs maps the clone's references to commits.
+func (r *repository) localRefs(ctx context.Context, machine *host.Reader) map[string]string {
+	refs := map[string]string{}
+	for line := range strings.Lines(r.ask(ctx, machine, "show-ref", "--dereference")) {
+		commit, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		refs[strings.TrimSuffix(name, "^{}")] = commit
+	}
+	return refs
+}
 
-// remoteRefs maps the remote's references to commits, and headBranch to its default branch.
+// remoteRefs maps the remote's references to commits.
 func (r *repository) remoteRefs(ctx context.Context, machine *host.Reader) (map[string]string, error) {
-	out, err := machine.Ask(ctx, r.command("ls-remote", "--symref", "--", r.Name, "HEAD", "refs/heads/*", "refs/tags/*"))
+	out, err := machine.Ask(ctx, r.command("ls-remote", "--", r.Name, "HEAD", "refs/heads/*", "refs/tags/*"))
 	if err != nil {
 		return nil, fmt.Errorf("Failed to check remote refs: %w", r.redact(err))
 	}
 	refs := map[string]string{}
 	for line := range strings.Lines(out) {
 		target, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
-		if branch, symbolic := strings.CutPrefix(target, "ref: refs/heads/"); symbolic {
-			refs[headBranch] = branch
-		} else {
-			refs[strings.TrimSuffix(name, "^{}")] = target // a tag's commit follows the tag itself
-		}
+		refs[strings.TrimSuffix(name, "^{}")] = target // a tag's commit follows the tag itself
 	}
 	return refs, nil
 }

@@ -2,7 +2,9 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/brine/brine/render/value"
@@ -19,11 +21,13 @@ type update struct {
 	head, url string
 	// moves, switches and discards say what happens to the commit, the branch and local edits.
 	dirty, moves, switches, discards bool
-	changes                          *value.Dict
-	said                             []string
+	// newTags are the remote's that the clone lacks.
+	newTags []string
+	changes *value.Dict
+	said    []string
 }
 
-func (s *latest) planUpdate(ctx context.Context, machine *host.Reader, want goal) (states.Plan, error) {
+func (s *latest) planUpdate(ctx context.Context, machine *host.Reader, want goal, refs map[string]string) (states.Plan, error) {
 	edits, err := machine.Ask(ctx, s.inClone("status", "--porcelain", "--untracked-files=no", "--ignore-submodules=dirty"))
 	if err != nil {
 		return states.Plan{}, err
@@ -32,23 +36,47 @@ func (s *latest) planUpdate(ctx context.Context, machine *host.Reader, want goal
 		latest: s, want: want, dirty: edits != "", changes: value.NewDict(2),
 		head: s.commit(ctx, machine, "HEAD"), url: s.ask(ctx, machine, "config", "--get", "remote."+s.Remote+".url"),
 	}
+	if want.commit == "" && u.head != "" {
+		return states.Plan{}, errors.New("Remote repository is empty, or its HEAD names no branch: set 'rev'")
+	}
+	u.findNewTags(ctx, machine, refs)
 	branch := s.currentBranch(ctx, machine)
-	u.moves, u.switches = !strings.HasPrefix(u.head, want.commit), s.Branch != "" && s.Branch != branch
+	u.moves, u.switches = !strings.HasPrefix(u.head, want.commit), s.Branch != "" && s.Branch != branch && want.commit != ""
 	if !s.UpdateHead {
 		u.moves, u.switches, u.dirty = s.commit(ctx, machine, want.commit) == "", false, false
 	}
-	u.discards = u.dirty && (s.ForceReset == value.Bool(true) || u.moves && s.ForceReset.Truth() || u.switches && s.ForceCheckout)
+	u.discards = u.dirty && (s.ForceReset == value.Bool(true) || u.moves && s.ForceReset.Truth() || !u.moves && u.switches && s.ForceCheckout)
 	if err := u.refusal(ctx, machine); err != nil {
 		return states.Plan{}, err
 	}
 	u.predict(branch)
-	if u.changes.Len() > 0 {
+	drifted := u.changes.Len() > 0
+	if len(u.newTags) > 0 {
+		u.changes.Set("new_tags", value.Strs(u.newTags))
+	}
+	if drifted {
 		return states.Plan{Preview: fmt.Sprintf("Repository would be updated to %s", want), Changes: u.changes, Do: u.apply}, nil
+	}
+	if u.moves || len(u.newTags) > 0 {
+		return states.Plan{Preview: "Remote '" + s.Remote + "' would be fetched", Changes: u.changes, Do: u.apply, Motive: states.Upstream}, nil
 	}
 	if u.dirty {
 		return kit.Settled("Repository %s is up-to-date, but with uncommitted changes. Set 'force_reset' to True to purge uncommitted changes.", s.Target), nil
 	}
 	return kit.Settled("Repository %s is up-to-date", s.Target), nil
+}
+
+func (u *update) findNewTags(ctx context.Context, machine *host.Reader, refs map[string]string) {
+	if !u.FetchTags || u.Depth > 0 { // every tag's history would undo a shallow clone
+		return
+	}
+	local := u.localRefs(ctx, machine)
+	for name := range refs {
+		if tag, ok := strings.CutPrefix(name, "refs/tags/"); ok && local[name] == "" {
+			u.newTags = append(u.newTags, tag)
+		}
+	}
+	slices.Sort(u.newTags)
 }
 
 func (u *update) predict(branch string) {
@@ -60,8 +88,6 @@ func (u *update) predict(branch string) {
 	}
 	if u.moves && u.UpdateHead {
 		u.changes.Set("revision", revisionChange(u.head, u.want.commit))
-	} else if u.moves {
-		u.changes.Set("fetch", value.Bool(true))
 	} else if u.discards {
 		u.changes.Set("forced update", value.Bool(true))
 	}
@@ -72,7 +98,7 @@ func (u *update) refusal(ctx context.Context, machine *host.Reader) error {
 	const advice = "Set 'force_reset' to True (or 'remote-changes') to force this update"
 	move := fmt.Sprintf("Repository would be updated from %s to %s", short(u.head), short(u.want.commit))
 	switch {
-	case u.dirty && !u.discards && u.switches:
+	case u.dirty && u.switches && !u.ForceCheckout:
 		return fmt.Errorf("Local branch would be changed to '%s', but there are uncommitted changes. Set 'force_checkout' to True to discard them.", u.Branch)
 	case u.dirty && !u.discards && u.moves:
 		return fmt.Errorf("%s, but there are uncommitted changes. %s and discard these changes.", move, advice)
@@ -119,32 +145,37 @@ func (u *update) fetch(ctx context.Context, w *host.Writer) error {
 		}
 		u.said = append(u.said, "Remote '"+u.Remote+"' changed to "+u.shown())
 	}
-	if !u.moves && !u.switches && u.url == u.Name {
+	if !u.moves && !u.switches && u.url == u.Name && len(u.newTags) == 0 {
 		return nil
 	}
-	words := []string{"fetch", "--quiet"}
-	if u.FetchTags && u.Depth == 0 {
-		words = append(words, "--tags")
-	}
-	if u.ForceFetch {
-		words = append(words, "--force")
-	}
-	words = append(words, "--", u.Remote)
 	if u.Depth > 0 && u.want.branch != "" { // a shallow clone knows only its first branch
 		if err := u.do(ctx, w, "remote", "set-branches", "--", u.Remote, u.want.branch); err != nil {
 			return err
 		}
-	} else if u.want.branch == "" && u.want.title == u.Rev {
-		words = append(words, "tag", u.Rev)
 	}
 	u.said = append(u.said, u.shown()+" was fetched, resulting in updated refs")
-	if err := u.do(ctx, w, words...); err != nil {
-		return fmt.Errorf("Fetch failed: %w", err)
+	if err := u.do(ctx, w, u.fetchWords()...); err != nil {
+		return fmt.Errorf("Fetch failed. If a branch was rewritten, set 'force_fetch' to True: %w", err)
 	}
-	if u.commit(ctx, w.Reader, u.want.commit) == "" {
+	if u.want.commit != "" && u.commit(ctx, w.Reader, u.want.commit) == "" {
 		return fmt.Errorf("Fetch did not successfully retrieve rev '%s' from %s", u.Rev, u.shown())
 	}
 	return nil
+}
+
+func (u *update) fetchWords() []string {
+	words := []string{"fetch"}
+	if u.ForceFetch {
+		words = append(words, "--force")
+	}
+	words = append(words, "--", u.Remote)
+	switch {
+	case u.FetchTags && u.Depth == 0:
+		return append(words, "refs/heads/*:refs/remotes/"+u.Remote+"/*", "+refs/tags/*:refs/tags/*")
+	case u.want.tag:
+		return append(words, "tag", u.Rev)
+	}
+	return words
 }
 
 func (u *update) move(ctx context.Context, w *host.Writer) error {

@@ -109,8 +109,10 @@ func (s *query) check(ctx context.Context, machine *host.Reader) (string, error)
 		note(`Status pattern "`+s.Status[0]+`"`, search(s.Status[0], status, &said))
 	case slices.Contains(s.Status, status):
 		note("Status "+status, true)
+	case len(s.Status) == 1:
+		note("Status "+s.Status[0], false)
 	default:
-		note("Status "+strings.Join(s.Status, " or "), false)
+		passed, said = false, append(said, "Statuses ["+strings.Join(s.Status, ", ")+"] were not found.")
 	}
 	if sendErr != nil {
 		said = append(said, sendErr.Error())

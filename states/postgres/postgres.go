@@ -1,4 +1,4 @@
-// Package postgres keeps PostgreSQL roles and databases, through psql.
+// Package postgres keeps PostgreSQL roles, databases, schemas, extensions and tablespaces, through psql.
 package postgres
 
 import (
@@ -13,19 +13,35 @@ import (
 	"github.com/brine/brine/states/kit"
 )
 
-// Module returns the postgres_user and postgres_database states.
+// Module returns the postgres_* states.
 func Module() states.Module {
+	present := func(family, doc string, create func() states.State, unsupported ...string) states.Definition {
+		return states.Definition{Name: family + ".present", Doc: doc, Strict: true, New: create, Unsupported: unsupported}
+	}
+	dropped := func(family, doc string, create func() states.State, ignored ...string) states.Definition {
+		return states.Definition{Name: family + ".absent", Doc: doc, Strict: true, Removes: true, New: create, Ignored: ignored}
+	}
+	drop := func(noun, object, query string) func() states.State {
+		return func() states.State { return &absent{noun: noun, object: object, query: query} }
+	}
+	extensions := present("postgres_extension", "Keeps an extension in the database that maintenance_db names.",
+		func() states.State { return &extension{} }, "from_version")
+	extensions.Ignored = []string{"if_not_exists"}
 	return states.Module{States: []states.Definition{
-		{Name: "postgres_user.present", Doc: "Keeps a PostgreSQL role that can log in.", Strict: true, New: func() states.State { return &role{} }},
-		{
-			Name: "postgres_user.absent", Doc: "Drops a PostgreSQL role.", Strict: true, Removes: true,
-			New: func() states.State { return &absent{noun: "User", object: "ROLE", query: rolesQuery} },
-		},
-		{Name: "postgres_database.present", Doc: "Keeps a PostgreSQL database.", Strict: true, New: func() states.State { return &database{} }},
-		{
-			Name: "postgres_database.absent", Doc: "Drops a PostgreSQL database.", Strict: true, Removes: true,
-			New: func() states.State { return &absent{noun: "Database", object: "DATABASE", query: databasesQuery} },
-		},
+		present("postgres_user", "Keeps a PostgreSQL role that can log in.", func() states.State { return &role{noun: "User"} }),
+		dropped("postgres_user", "Drops a PostgreSQL role.", drop("User", "ROLE", rolesQuery)),
+		present("postgres_group", "Keeps a PostgreSQL role that by default cannot log in.", func() states.State { return &role{noun: "Group"} }),
+		dropped("postgres_group", "Drops a PostgreSQL role.", drop("Group", "ROLE", rolesQuery)),
+		present("postgres_database", "Keeps a PostgreSQL database.", func() states.State { return &database{} }),
+		dropped("postgres_database", "Drops a PostgreSQL database.", drop("Database", "DATABASE", databasesQuery)),
+		present("postgres_tablespace", "Keeps a PostgreSQL tablespace.", func() states.State { return &tablespace{} }),
+		dropped("postgres_tablespace", "Drops an empty PostgreSQL tablespace.", drop("Tablespace", "TABLESPACE", tablespacesQuery)),
+		present("postgres_schema", "Creates a schema in a database.", func() states.State { return &schema{} }),
+		dropped("postgres_schema", "Drops an empty schema from a database.", func() states.State { return &absentSchema{} }),
+		extensions,
+		dropped("postgres_extension", "Drops an extension from the database that maintenance_db names.", func() states.State {
+			return &absentExtension{absent: absent{noun: "Extension", object: "EXTENSION", query: extensionsQuery}}
+		}, "if_exists", "restrict"),
 	}}
 }
 
@@ -99,11 +115,15 @@ type absent struct {
 func (s *absent) Validate() error { return kit.Line("name", s.Name) }
 
 func (s *absent) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
+	return s.planDrop(ctx, env, "")
+}
+
+func (s *absent) planDrop(ctx context.Context, env *states.Env, options string) (states.Plan, error) {
 	present, err := rows[struct{}](ctx, env.Host, &s.server, s.query)
 	title := s.noun + " " + s.Name
 	if present[s.Name] == nil {
 		return kit.Settled("%s is not present, so it cannot be removed", title), err
 	}
 	return kit.Act(title+" is set to be removed", title+" has been removed", kit.Texts(s.Name, "Absent"),
-		s.execute("DROP "+s.object+" "+identifier(s.Name))), nil
+		s.execute("DROP "+s.object+" "+identifier(s.Name)+options)), nil
 }

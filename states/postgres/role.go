@@ -39,6 +39,9 @@ type role struct {
 	Login           *bool    `arg:"login" doc:"Whether it can log in."`
 	Replication     *bool    `arg:"replication" doc:"Whether it can start replication."`
 	server
+
+	// noun is User or Group.
+	noun string
 }
 
 func (s *role) Validate() error {
@@ -53,7 +56,7 @@ func (s *role) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
 	}
 	have, exists := all[s.Name], all[s.Name] != nil
 	if !exists {
-		have = &roleRow{Inherit: true, Login: true}
+		have = &roleRow{Inherit: true, Login: s.noun == "User"}
 	}
 	updates := value.NewDict(0)
 	options := s.switches(have, updates)
@@ -68,15 +71,16 @@ func (s *role) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
 		updates.Set("groups", value.Strs(lacking))
 	}
 	statements = append(statements, "COMMIT")
+	title, lower := s.noun+" "+s.Name, strings.ToLower(s.noun)+" "+s.Name
 	if !exists {
-		statements[1] = "CREATE USER" + strings.TrimPrefix(statements[1], "ALTER ROLE")
-		return kit.Act("User "+s.Name+" is set to be created", "The user "+s.Name+" has been created",
+		statements[1] = "CREATE " + strings.ToUpper(s.noun) + strings.TrimPrefix(statements[1], "ALTER ROLE")
+		return kit.Act(title+" is set to be created", "The "+lower+" has been created",
 			kit.Texts(s.Name, "Present"), s.execute(statements...)), nil
 	}
 	if updates.Len() == 0 {
-		return kit.Settled("User %s is already present", s.Name), nil
+		return kit.Settled("%s is already present", title), nil
 	}
-	plan := kit.Act("User "+s.Name+" is set to be updated", "The user "+s.Name+" has been updated", kit.Change(s.Name, updates), s.execute(statements...))
+	plan := kit.Act(title+" is set to be updated", "The "+lower+" has been updated", kit.Change(s.Name, updates), s.execute(statements...))
 	if s.RefreshPassword && updates.Len() == 1 {
 		plan.Motive = states.Always
 	}

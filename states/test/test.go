@@ -36,6 +36,22 @@ func Module() states.Module {
 	}}
 }
 
+// lines is text, or a list with an item for each line.
+type lines string
+
+func (l *lines) DecodeArg(v value.Value) error {
+	items, isList := value.AsItems(v)
+	if !isList {
+		items = []value.Value{v}
+	}
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = value.String(item)
+	}
+	*l = lines(strings.Join(texts, "\n"))
+	return nil
+}
+
 // watcher gives every test state its reaction.
 type watcher struct{}
 
@@ -84,15 +100,15 @@ func (*nop) Plan(context.Context, *states.Env) (states.Plan, error) {
 
 type fixed struct {
 	watcher
-	Comment string `arg:"comment" doc:"The result's comment."`
+	Comment lines `arg:"comment" doc:"The result's comment."`
 
 	succeeds, changes bool
 }
 
 func (s *fixed) Plan(context.Context, *states.Env) (states.Plan, error) {
-	comment, fate := cmp.Or(s.Comment, "Success!"), "successful"
+	comment, fate := cmp.Or(string(s.Comment), "Success!"), "successful"
 	if !s.succeeds {
-		comment, fate = cmp.Or(s.Comment, "Failure!"), "failed"
+		comment, fate = cmp.Or(string(s.Comment), "Failure!"), "failed"
 	}
 	switch {
 	case s.changes:
@@ -109,7 +125,7 @@ type configurable struct {
 	watcher
 	Changes      string `arg:"changes" doc:"Whether to report a change: True, False or Random."`
 	Result       string `arg:"result" doc:"Whether to succeed: True, False or Random."`
-	Comment      string `arg:"comment" doc:"The result's comment."`
+	Comment      lines  `arg:"comment" doc:"The result's comment."`
 	FailsPreview bool   `arg:"allow_test_mode_failure" doc:"Let a False result fail a preview too."`
 }
 
@@ -119,11 +135,11 @@ func (s *configurable) Plan(context.Context, *states.Env) (states.Plan, error) {
 	if err := cmp.Or(changesErr, resultErr); err != nil {
 		return states.Plan{}, err
 	}
-	plan := ending(succeeds, nil, s.Comment)
+	plan := ending(succeeds, nil, string(s.Comment))
 	if changes {
-		plan = ending(succeeds, pretendChanges(), s.Comment)
+		plan = ending(succeeds, pretendChanges(), string(s.Comment))
 	}
-	return rehearsed(plan, succeeds || !s.FailsPreview, cmp.Or(s.Comment, "This is a test")), nil
+	return rehearsed(plan, succeeds || !s.FailsPreview, cmp.Or(string(s.Comment), "This is a test")), nil
 }
 
 func choice(name, word string) (bool, error) {
@@ -138,12 +154,12 @@ func choice(name, word string) (bool, error) {
 
 type notification struct {
 	watcher
-	Text value.Value `arg:"text" doc:"The message."`
+	Text lines `arg:"text" doc:"The message."`
 }
 
 func (s *notification) Plan(context.Context, *states.Env) (states.Plan, error) {
-	if !value.Truthy(s.Text) {
+	if s.Text == "" {
 		return states.Plan{}, errors.New("Missing required argument text.")
 	}
-	return states.Plan{Comment: value.String(s.Text)}, nil
+	return states.Plan{Comment: string(s.Text)}, nil
 }
