@@ -24,6 +24,8 @@ type Config struct {
 	Pillar *value.Dict
 	// Saltenv and Pillarenv pin an environment, as on Salt's command line.
 	Saltenv, Pillarenv string
+	// Top, if set, names the top file of states instead of the option state_top.
+	Top string
 	// Test is what templates read in opts['test'].
 	Test bool
 	// Log may be nil.

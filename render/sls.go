@@ -54,6 +54,16 @@ func (r *Renderer) Declared(ctx context.Context, env string, names []string) ([]
 	return h.chunks()
 }
 
+// Loose compiles the text of an SLS file that is no part of the tree.
+func (r *Renderer) Loose(ctx context.Context, name, text string) ([]*Chunk, error) {
+	g, err := r.newGatherer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	g.load(ctx, (&Template{Name: name, Text: text}).source(), &slsFile{name: name, env: r.Env()})
+	return g.compile()
+}
+
 // gatherer renders SLS files and what they include, each once.
 type gatherer struct {
 	*high
@@ -62,15 +72,21 @@ type gatherer struct {
 	nextOrder value.Int
 }
 
-func (r *Renderer) gather(ctx context.Context, env string, names []string) (*high, error) {
+func (r *Renderer) newGatherer(ctx context.Context) (*gatherer, error) {
 	if _, err := r.Pillar(ctx); err != nil {
 		return nil, err
 	}
 	r.wasted = 0
-	g := gatherer{high: &high{byID: map[string]*declaration{}, log: r.Log()}, r: r, loaded: map[[2]string]bool{}, nextOrder: firstAutoOrder}
+	return &gatherer{high: &high{byID: map[string]*declaration{}, log: r.Log()}, r: r, loaded: map[[2]string]bool{}, nextOrder: firstAutoOrder}, nil
+}
+
+func (r *Renderer) gather(ctx context.Context, env string, names []string) (*high, error) {
+	g, err := r.newGatherer(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var wanted []request
 	if names == nil {
-		var err error
 		if wanted, err = r.assigned(ctx); err != nil {
 			return nil, err
 		}

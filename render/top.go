@@ -82,8 +82,10 @@ func (r *Renderer) assigned(ctx context.Context) ([]request, error) {
 	return all, nil
 }
 
+func (r *Renderer) topName() string { return cmp.Or(r.config.Top, r.tree.rendering.StateTop) }
+
 func (r *Renderer) noMatch() error {
-	name := r.tree.rendering.StateTop
+	name := r.topName()
 	source, err := r.Find(name, "")
 	if err != nil {
 		return fmt.Errorf("%w: environment '%s' has no %s in its state roots", ErrNoMatch, r.Env(), name)

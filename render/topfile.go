@@ -81,7 +81,7 @@ func (t *topReader) read(ctx context.Context, env string) []topFile {
 	in, err := t.r.templateRoots(env)
 	var source *Source
 	if err == nil {
-		source, err = in.find(strings.TrimPrefix(t.r.tree.rendering.StateTop, "salt://"))
+		source, err = in.find(strings.TrimPrefix(t.r.topName(), "salt://"))
 	}
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {

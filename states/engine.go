@@ -167,7 +167,8 @@ func (r *run) foresee(node *Node) {
 		return
 	}
 	r.attempt(result, attempt{preview: true})
-	if found.watched && !result.Guarded && result.Status == Succeeded {
+	// Salt foresees a reaction only when the look ahead itself ran the watched state.
+	if found.watched && !ready && !result.Guarded && result.Status == Succeeded {
 		result.Status = Pending
 	}
 }

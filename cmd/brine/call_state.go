@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/brine/brine/render"
 	"github.com/brine/brine/render/args"
+	"github.com/brine/brine/render/data"
+	"github.com/brine/brine/render/json"
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/catalog"
@@ -56,6 +59,10 @@ func stateFunctions() map[string]stateFunction {
 		"state.highstate":      {run: compile},
 		"state.sls":            {params: mods, required: 1, run: compile},
 		"state.sls_id":         {params: idAndMods, required: 2, run: compile},
+		"state.top":            {params: []string{"topfn"}, required: 1, run: compile},
+		"state.template":       {params: []string{"tem"}, required: 1, run: templateFile},
+		"state.template_str":   {params: []string{"tem"}, required: 1, run: templateText},
+		"state.high":           {params: []string{"data"}, required: 1, run: highData},
 		"state.single":         {params: []string{"fun", "name"}, required: 2, open: true, run: singleChunk},
 		"state.show_lowstate":  {show: showLow},
 		"state.show_low_sls":   {params: mods, required: 1, show: showDeclared},
@@ -70,6 +77,10 @@ func stateFunctions() map[string]stateFunction {
 
 func (f stateFunction) bind(given value.Args) (*stateCall, error) {
 	c := &stateCall{named: map[string]value.Value{}}
+	if n := len(f.params); f.run != nil && len(given.Positional) == n+1 && given.Positional[n].Type() == "bool" {
+		given.Keywords.Set("test", given.Positional[n])
+		given.Positional = given.Positional[:n]
+	}
 	if _, err := args.Decode(&c.stateOptions, value.Args{Keywords: given.Keywords}); err != nil {
 		return nil, err
 	}
@@ -102,6 +113,9 @@ func (s *callSession) callState(ctx context.Context, printer *callPrinter, f sta
 		settings.Test = *c.Test
 	}
 	settings.Test = settings.Test || f.preview
+	if top := c.named["topfn"]; top != nil {
+		settings.Top = value.String(top)
+	}
 	c.renderer = render.New(settings)
 	if f.show != nil {
 		shown, err := f.show(ctx, c)
@@ -177,10 +191,45 @@ func singleChunk(ctx context.Context, c *stateCall) ([]*render.Chunk, error) {
 	if !ok {
 		return nil, errors.New("Invalid function passed: write it as module.function")
 	}
+	if catalog.Registry().Definition(module+"."+function) == nil {
+		return nil, fmt.Errorf("Specified state '%s.%s' was not found", module, function)
+	}
 	name := value.String(c.named["name"])
 	given := value.DictOf(value.Pair("name", c.named["name"]))
 	given.Update(c.Rest)
 	return []*render.Chunk{{ID: name, Name: name, Module: module, Function: function, Env: c.renderer.Env(), Args: given}}, nil
+}
+
+func templateFile(ctx context.Context, c *stateCall) ([]*render.Chunk, error) {
+	path := value.String(c.named["tem"])
+	if !strings.HasSuffix(path, ".sls") {
+		path += ".sls"
+	}
+	raw, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	text, err := data.Text(raw)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return c.renderer.Loose(ctx, path, text)
+}
+
+func templateText(ctx context.Context, c *stateCall) ([]*render.Chunk, error) {
+	if _, ok := c.named["tem"].(*value.Dict); ok { // the command line has read it as YAML
+		c.named["data"] = c.named["tem"]
+		return highData(ctx, c)
+	}
+	return c.renderer.Loose(ctx, "<template-str>", value.String(c.named["tem"]))
+}
+
+func highData(ctx context.Context, c *stateCall) ([]*render.Chunk, error) {
+	text, err := json.Append([]byte("#!json\n"), c.named["data"], json.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return c.renderer.Loose(ctx, "<high-data>", string(text))
 }
 
 func showLow(ctx context.Context, c *stateCall) (value.Value, error) {

@@ -21,7 +21,7 @@ func Module() states.Module {
 	return states.Module{States: []states.Definition{{
 		Name: "archive.extracted", Doc: "Unpacks a tar (plain, gzip, bzip2, xz or zstd) or zip archive when any of its paths is missing.",
 		New: func() states.State {
-			return &extracted{EnforceToplevel: true, ExtractPerms: true, Trim: value.Bool(false)}
+			return &extracted{Spec: source.Spec{CheckTracked: true}, EnforceToplevel: true, ExtractPerms: true, Trim: value.Bool(false)}
 		},
 		Unsupported: []string{"password", "signature", "source_hash_sig", "signed_by_any", "signed_by_all"},
 		Ignored:     []string{"keep_source", "keep", "list_options", "use_cmd_unzip", "keyring", "gnupghome"},
@@ -36,7 +36,7 @@ type extracted struct {
 	Options         options     `arg:"options" doc:"tar's --strip-components, --exclude and --no-same-owner, or unzip's -j."`
 	IfMissing       string      `arg:"if_missing" doc:"Do nothing if this path exists."`
 	Overwrite       bool        `arg:"overwrite" doc:"Unpack on every run."`
-	HashUpdate      bool        `arg:"source_hash_update" doc:"Unpack again when the archive changes."`
+	HashUpdate      bool        `arg:"source_hash_update" doc:"Unpack again when source_hash changes."`
 	TrustHash       bool        `arg:"skip_files_list_verify" doc:"Do not look for missing paths once this archive has been unpacked."`
 	Clean           bool        `arg:"clean" doc:"Delete the archive's top-level paths before unpacking."`
 	CleanParent     bool        `arg:"clean_parent" doc:"Delete the whole folder before unpacking."`
@@ -117,7 +117,7 @@ func (s *extracted) compare(ctx context.Context, machine *host.Reader, file *sou
 	reason := ""
 	if found.missing {
 		reason = ", due to absence of one or more files/dirs"
-	} else if s.HashUpdate && listed.Unpacked != listed.ID {
+	} else if s.HashUpdate && file.Sum != nil && listed.Unpacked != listed.ID {
 		reason = ", due to source_hash update"
 	}
 	if reason == "" && !s.Overwrite && len(found.mistyped) == 0 {

@@ -32,6 +32,9 @@ type Spec struct {
 	SkipVerify bool      `arg:"skip_verify" doc:"Accept a download without checking a hash. It is then fetched on every run."`
 	UseETag    bool      `arg:"use_etag" doc:"Accept a download that has no source_hash. It is then fetched on every run."`
 	VerifySSL  *bool     `arg:"verify_ssl" doc:"False accepts any TLS certificate."`
+
+	// CheckTracked holds a salt:// source to source_hash too, as archive.extracted does.
+	CheckTracked bool
 }
 
 // Location is one candidate for a source, with the hash that a list gives it.
@@ -118,10 +121,10 @@ func (s *Spec) find(env *states.Env, url string) (*File, error) {
 }
 
 // expectHash tells file what its content must hash to. As in Salt, the
-// repository is trusted whatever source_hash says.
+// repository is trusted whatever source_hash says, unless CheckTracked is set.
 func (s *Spec) expectHash(ctx context.Context, env *states.Env, file *File, hash, destination string) error {
 	switch {
-	case file.tracked != nil || s.SkipVerify:
+	case file.tracked != nil && !s.CheckTracked || s.SkipVerify:
 		return nil
 	case hash == "" && file.download != nil && !s.UseETag:
 		return fmt.Errorf("Unable to verify upstream hash of source file %s, please set source_hash or set skip_verify to True", file.URL)
