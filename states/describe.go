@@ -40,3 +40,17 @@ func orNone(v value.Value) string {
 	}
 	return "(none)"
 }
+
+// AsSalt rewrites the diffs in changes as Salt gives them: a last line with no
+// newline is not marked, and runs into the next.
+func AsSalt(changes *value.Dict) {
+	const unterminated = "\n\\ No newline at end of file\n"
+	for _, change := range changes.All() {
+		if nested, ok := change.(*value.Dict); ok {
+			AsSalt(nested)
+		}
+	}
+	if diff, _ := value.AsString(changes.Get("diff")); strings.Contains(diff, unterminated) {
+		changes.Set("diff", value.Str(strings.ReplaceAll(diff, unterminated, "")))
+	}
+}

@@ -17,6 +17,9 @@ func milliseconds(d time.Duration) value.Float { return value.Float(d.Microsecon
 // results prints a state run.
 func (p *callPrinter) results(results []*states.Result) error {
 	results = maskResults(p.secrets, results)
+	for _, result := range results {
+		states.AsSalt(result.Changes)
+	}
 	if !p.forPeople() {
 		return p.value(resultsValue(results))
 	}

@@ -36,7 +36,7 @@ func diffText(old, updated string) string {
 	case len(old) > maxDiffInput || len(updated) > maxDiffInput:
 		return largeDiff
 	}
-	return printable(strings.ReplaceAll(udiff.Unified("", "", old, updated), "\n\\ No newline at end of file\n", ""))
+	return printable(udiff.Unified("", "", old, updated))
 }
 
 // printable bounds a diff, and reads it as Latin-1 unless it is UTF-8.
