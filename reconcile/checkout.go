@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -70,6 +71,11 @@ func (n *Node) branchOf(env string) string {
 	return env
 }
 
+func (n *Node) mayRead(env string) bool {
+	_, listed := n.Config.Environments[env]
+	return listed || n.Config.Environment == "" || env == n.Config.Environment
+}
+
 // tip fetches and verifies the newest commit of an environment.
 func (r *remote) tip(ctx context.Context, env string) (report.Revision, error) {
 	r.mu.Lock()
@@ -129,7 +135,9 @@ func (r *remote) snapshot(ctx context.Context, commit string) (snapshot *gitsour
 type checkout struct {
 	remote *remote
 	// fixed holds the commits to use. Any other environment is at its tip.
-	fixed    []report.Revision
+	fixed []report.Revision
+	// spare holds the commits that a state gets if its environment's tip cannot be used.
+	spare    []report.Revision
 	renderer *render.Renderer
 	graph    *states.Graph
 
@@ -158,15 +166,17 @@ func (r *remote) checkout(ctx context.Context, fixed []report.Revision, machine 
 }
 
 func (c *checkout) open(ctx context.Context, env string) (render.Branch, error) {
-	settings := &c.remote.node.Config
-	if _, listed := settings.Environments[env]; settings.Environment != "" && env != settings.Environment && !listed {
-		return render.Branch{}, fmt.Errorf("a node of environment '%s' reads '%s' only if its config lists that under environments", settings.Environment, env)
+	if node := c.remote.node; !node.mayRead(env) {
+		return render.Branch{}, fmt.Errorf("a node of environment '%s' reads '%s' only if its config lists that under environments", node.home(), env)
 	}
 	var snapshot *gitsource.Snapshot
 	var err error
 	revision, isFixed := revisionOf(c.fixed, env)
 	if !isFixed {
 		revision, err = c.remote.tip(ctx, env)
+	}
+	if spare, known := revisionOf(c.spare, env); err != nil && known {
+		revision, err = spare, nil // the failure is in the report
 	}
 	if err == nil {
 		snapshot, err = c.remote.snapshot(ctx, revision.Commit)
@@ -181,6 +191,20 @@ func (c *checkout) open(ctx context.Context, env string) (render.Branch, error) 
 		c.used = append(c.used, revision)
 	}
 	return render.Branch{FS: snapshot, Commit: revision.Commit}, nil
+}
+
+// foresee prepares a compiled checkout for the environments in force that only a state's
+// turn reads. A new commit there counts as one, but a failure only once a state meets it.
+func (c *checkout) foresee(ctx context.Context, inForce []report.Revision) {
+	c.spare = inForce
+	for _, revision := range inForce {
+		if _, read := revisionOf(c.used, revision.Environment); read || !within(c.used, inForce) {
+			continue
+		}
+		faults := maps.Clone(c.remote.faults)
+		_, _ = c.open(ctx, revision.Environment)
+		c.remote.faults, c.broken = faults, nil
+	}
 }
 
 // compile renders the whole highstate, once.

@@ -86,7 +86,7 @@ func (c *cycle) reconcile(ctx context.Context) error {
 		return ctx.Err()
 	}
 	results, err := c.converge(ctx, chosen)
-	if err != nil || !c.failsTrial(results) || ctx.Err() != nil {
+	if err != nil || ctx.Err() != nil || !c.failsTrial(results) { // a signal fails a health check that waits
 		return err
 	}
 	return c.rollBack(ctx)
@@ -154,6 +154,7 @@ func (c *cycle) choose(ctx context.Context) *checkout {
 	}
 	switch {
 	case c.pin != "" || c.position.InForce == nil:
+		c.position.Waiting = nil
 	case within(newest.used, c.position.InForce):
 		c.position.Waiting, c.position.RolledBack = nil, nil
 	case c.options.Now:
@@ -178,14 +179,8 @@ func (c *cycle) newest(ctx context.Context) (*checkout, error) {
 		return c.compile(ctx, fixed)
 	}
 	tips, err := c.compile(ctx, nil)
-	if err != nil || !within(tips.used, c.position.InForce) {
-		return tips, err
-	}
-	// A state can read an environment that compiling does not, and a new commit there counts too.
-	for _, revision := range c.position.InForce {
-		if _, read := revisionOf(tips.used, revision.Environment); !read && err == nil {
-			_, err = tips.open(ctx, revision.Environment)
-		}
+	if err == nil {
+		tips.foresee(ctx, c.position.InForce)
 	}
 	return tips, err
 }

@@ -59,6 +59,9 @@ func (n *Node) Prepare() (err error) {
 	if info, err := os.Stat(filepath.Dir(c.Textfile)); c.Textfile != "" && (err != nil || !info.IsDir()) {
 		return fmt.Errorf("textfile: the folder %s does not exist", filepath.Dir(c.Textfile))
 	}
+	if info, err := os.Stat(c.Textfile); err == nil && info.IsDir() {
+		return fmt.Errorf("textfile: %s is a folder; name a file in it, such as brine.prom", c.Textfile)
+	}
 	n.source, err = gitsource.Open(gitsource.Config{URL: c.Repo, Dir: n.Folder.Cache(), Timeout: c.Patience(), Auth: gitsource.Auth{
 		SSHKey: c.Auth.SSHKey, KnownHosts: c.Auth.KnownHosts, Username: c.Auth.Username, TokenFile: c.Auth.TokenFile, CAFile: c.Auth.CAFile,
 	}})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/brine/brine/reconcile/journal"
@@ -29,13 +30,11 @@ func (n *Node) Orphans() ([]Orphan, error) {
 }
 
 func orphansOf(ledger *journal.Ledger, machine *host.Reader) []Orphan {
-	// A state that has yet to run for real may have taken an orphan over.
-	named := map[states.Resource]bool{}
-	for _, entry := range ledger.States {
-		for _, resource := range entry.Resources {
-			named[resource] = true
-		}
+	if len(ledger.Orphans) == 0 {
+		return []Orphan{}
 	}
+	// A state that has yet to run for real may have taken an orphan over.
+	named, inUse := ledger.Named(), usageOf(ledger, machine)
 	all := maps.Clone(ledger.Orphans)
 	for path, file := range ledger.Files {
 		if orphan, inOrphan := ledger.Orphans[states.Resource{Kind: states.KindPath, Name: file.Under}]; inOrphan {
@@ -45,12 +44,65 @@ func orphansOf(ledger *journal.Ledger, machine *host.Reader) []Orphan {
 	}
 	orphans := []Orphan{}
 	for resource, orphan := range all {
-		if kept, there := whyKept(resource, ledger.Files[resource.Name], machine); there && !named[resource] {
-			orphans = append(orphans, Orphan{orphan, kept})
+		if named[resource] {
+			continue
+		}
+		if kept, there := whyKept(resource, ledger.Files[resource.Name], machine); there {
+			orphans = append(orphans, Orphan{orphan, cmp.Or(kept, inUse.claim(resource.Name))})
 		}
 	}
 	slices.SortFunc(orphans, func(a, b Orphan) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name)) })
 	return orphans
+}
+
+// usage holds the paths that the states use, with the symlinks in them followed.
+type usage struct {
+	machine *host.Reader
+	// open holds the folders whose state may manage more in them than it has listed.
+	paths, open map[string]bool
+	folders     map[string]string
+}
+
+func usageOf(ledger *journal.Ledger, machine *host.Reader) usage {
+	u := usage{machine: machine, paths: map[string]bool{}, open: map[string]bool{}, folders: map[string]string{}}
+	for _, entry := range ledger.States {
+		for _, resource := range entry.Resources {
+			if resource.Kind != states.KindPath {
+				continue
+			}
+			own := u.actual(resource.Name)
+			target := own
+			if info, _ := machine.Lstat(own); info.IsLink() {
+				target, _ = machine.Resolve(own)
+			}
+			u.paths[own], u.paths[target] = true, true
+			u.open[target] = u.open[target] || entry.Edits || entry.Failing || !entry.Enforced
+		}
+	}
+	return u
+}
+
+// actual follows the symlinks above path.
+func (u usage) actual(path string) string {
+	folder, name := filepath.Split(path)
+	if _, known := u.folders[folder]; !known {
+		resolved, _ := u.machine.Resolve(folder)
+		u.folders[folder] = cmp.Or(resolved, folder)
+	}
+	return filepath.Join(u.folders[folder], name)
+}
+
+// claim says why a state may still need an orphaned file, or is "".
+func (u usage) claim(path string) string {
+	if path = u.actual(path); u.paths[path] {
+		return "a state reaches it through a symlink"
+	}
+	for folder := range journal.Ancestors(path) {
+		if u.open[folder] {
+			return "a state of its folder may manage it"
+		}
+	}
+	return ""
 }
 
 func whyKept(resource states.Resource, file journal.File, machine *host.Reader) (reason string, there bool) {

@@ -45,7 +45,7 @@ func (c *cycle) conclude() {
 		run.Outcome = report.Failed
 	case run.Counts[report.StateChanged] > 0:
 		run.Outcome = report.Changed
-	case run.Counts[report.StatePending] > 0 || run.Stopped:
+	case run.Differs() || run.Stopped:
 		run.Outcome = report.Pending
 	default:
 		run.Outcome = report.Converged

@@ -1,10 +1,13 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/brine/brine/reconcile/journal"
 	"github.com/brine/brine/reconcile/supervise"
@@ -25,9 +28,24 @@ func (n *Node) Backups(path string) ([]journal.Backup, error) {
 	return backups, err
 }
 
-// Restore puts a backup back, with its owner and mode. If brine did not write
+// Deleted returns the newest copy of each file that is missing from a folder.
+func (n *Node) Deleted(folder string) ([]journal.Backup, error) {
+	folder, err := filepath.Abs(folder)
+	if err != nil {
+		return nil, err
+	}
+	backups, err := n.Folder.BackupsBelow(folder)
+	slices.SortStableFunc(backups, func(a, b journal.Backup) int { return cmp.Compare(a.Path, b.Path) })
+	backups = slices.CompactFunc(backups, func(a, b journal.Backup) bool { return a.Path == b.Path })
+	return slices.DeleteFunc(backups, func(b journal.Backup) bool {
+		_, err := os.Lstat(b.Path)
+		return err == nil
+	}), err
+}
+
+// Restore puts backups back, with their owners and modes. If brine did not write
 // what is there now, that is copied in its turn.
-func (n *Node) Restore(ctx context.Context, backup journal.Backup) error {
+func (n *Node) Restore(ctx context.Context, backups ...journal.Backup) error {
 	unlock, err := n.Lock(ctx, "brine restore")
 	if err != nil {
 		return err
@@ -41,11 +59,18 @@ func (n *Node) Restore(ctx context.Context, backup journal.Backup) error {
 		return err
 	}
 	machine := supervisor.ForOperator()
-	err = backup.Read(func(content io.Reader) error {
-		if err := machine.MkdirAll(filepath.Dir(backup.Path), host.Attrs{}); err != nil {
+	for _, backup := range backups {
+		err = errors.Join(err, putBack(machine, backup))
+	}
+	return errors.Join(err, machine.Close(), supervisor.Close())
+}
+
+func putBack(machine *host.Writer, backup journal.Backup) error {
+	folders := slices.Collect(journal.Ancestors(backup.Path))
+	for i, access := range slices.Backward(backup.Folders[:min(len(backup.Folders), len(folders))]) {
+		if err := machine.MkdirAll(folders[i], access.Attrs()); err != nil {
 			return err
 		}
-		return machine.ReplaceFile(backup.Path, content, host.Attrs{UID: &backup.UID, GID: &backup.GID, Mode: &backup.Mode})
-	})
-	return errors.Join(err, machine.Close(), supervisor.Close())
+	}
+	return backup.Read(func(content io.Reader) error { return machine.ReplaceFile(backup.Path, content, backup.Attrs()) })
 }

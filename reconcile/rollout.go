@@ -42,6 +42,10 @@ func (c *cycle) mustWait(ctx context.Context, tip *checkout) bool {
 			wait.Digest, wait.Until, wait.DelaySeconds = digest, now.Add(delay), delay.Seconds()
 		}
 	}
+	// A clock that was set back must not make the wait longer than its delay.
+	if latest := now.Add(delay); wait.Until.After(latest) {
+		wait.Until = latest
+	}
 	if c.position.Waiting = wait; !now.Before(wait.Until) {
 		return false
 	}

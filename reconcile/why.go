@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/brine/brine/reconcile/journal"
 	"github.com/brine/brine/reconcile/report"
@@ -31,15 +30,18 @@ func (n *Node) Why(thing string) ([]Explanation, error) {
 	if err := cmp.Or(ledgerErr, positionErr, statusErr, pathErr); err != nil {
 		return nil, err
 	}
-	names := []string{ledger.NameOf(thing), ledger.NameOf(path), ledger.File(path).Under}
+	names := []string{ledger.NameOf(thing), ledger.NameOf(path)}
+	// An archive's files are known only by their folder.
+	if own := (states.Resource{Kind: states.KindPath, Name: names[1]}); ledger.Orphans[own].Name == "" {
+		names = append(names, ledger.File(path).Under)
+	}
 	thing = n.redact(thing)
 	isThing := func(resource states.Resource) bool {
 		return slices.Contains(names, resource.Name)
 	}
 	var found []Explanation
 	for _, entry := range ledger.States {
-		fills := entry.Function == "file.recurse" && strings.HasPrefix(path, filepath.Clean(entry.Name)+"/")
-		if fills || entry.ID == thing || entry.Name == thing || slices.ContainsFunc(entry.Resources, isThing) {
+		if entry.ID == thing || entry.Name == thing || slices.ContainsFunc(entry.Resources, isThing) {
 			revision, _ := revisionOf(slices.Concat(position.Audited, position.InForce), entry.Env)
 			found = append(found, Explanation{
 				Declaration: entry.Declaration, Commit: revision.Commit, LastChange: entry.LastChange, LastRun: resultOf(status.Last, entry),

@@ -142,7 +142,7 @@ func (r *run) planAndAct(result *Result, try attempt) error {
 		return err
 	}
 	if r.Supervisor != nil && !try.react {
-		result.Fingerprint.Content = contentDigest(plan.Content)
+		result.Fingerprint.Content, result.Parts = contentDigest(plan.Content), plan.Parts
 	}
 	result.Acted = result.Acted || plan.Do != nil
 	if try.preview && !plan.Inert {

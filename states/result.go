@@ -53,8 +53,9 @@ type Result struct {
 	// Listener marks the second result of a state with listen, at the end of the run.
 	Listener bool
 
-	// Fingerprint is set only under a Supervisor.
+	// Fingerprint, and the plan's Parts, are set only under a Supervisor.
 	Fingerprint Fingerprint
+	Parts       []string
 	Started     time.Time
 	Duration    time.Duration
 

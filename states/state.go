@@ -69,6 +69,8 @@ type Plan struct {
 	// show, such as a rendered template: the text itself or a digest of it.
 	// It tells an update from drift, so it must not depend on the machine.
 	Content string
+	// Parts are the files and links that the state fills its folder with.
+	Parts []string
 	// Private marks changes that show content which others cannot read.
 	Private bool
 }

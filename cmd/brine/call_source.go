@@ -75,6 +75,7 @@ func (s *callSession) join(ctx context.Context, node *reconcile.Node) (err error
 	if err := node.Prepare(); err != nil {
 		return err
 	}
+	s.machine.CacheIn(node.Folder.HostCache())
 	if s.unlock, err = node.Lock(ctx, "brine call"); err != nil {
 		return err
 	}

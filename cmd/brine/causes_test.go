@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/brine/brine/gitsource/gittest"
+	"github.com/brine/brine/reconcile/report"
 )
 
 const reloadOnChanges = `
@@ -166,4 +167,58 @@ func TestTextfileCountersCarryOver(t *testing.T) {
 	node.mentions(node.read("brine.prom"),
 		`brine_changes_total{cause="drift"} 2`, `brine_changes_total{cause="update"} 1`, `brine_changes_total{cause="always"} 0`,
 		`brine_runs_total{outcome="changed"} 3`, `brine_runs_total{outcome="converged"} 1`, "brine_drifted_states 0")
+}
+
+func TestAnEditToAFileOfAFolderIsNoDrift(t *testing.T) {
+	repo, node := nodeWith(t, recursing("tree", "tree")+"line:\n  file.append: [name: ROOT/tree/a, text: last]", gittest.Files{"salt/tree/a": "one\n"})
+	node.run(0, "tree:update line:update")
+	repo.Commit("main", gittest.Files{"salt/tree/a": "two\n"})
+	node.run(0, "tree:update line:update")
+	node.run(0, "tree:always line:always")
+}
+
+func TestACommitHidesNoEditBehindASymlinkOrInAnAdoptedFolder(t *testing.T) {
+	repo, node := nodeWith(t, fileState("link", "one")+recursing("tree", "tree"), gittest.Files{"salt/tree/a": "one", "salt/tree/b": "one"})
+	node.write("target", "")
+	node.must(os.Symlink("target", node.path("link")))
+	node.must(os.Mkdir(node.path("tree"), 0o755))
+	node.write("tree/a", "one")
+	node.run(0, "link:update tree:update")
+	node.write("target", "by hand")
+	node.write("tree/a", "by hand")
+	repo.Commit("main", site(fileState("link", "two")+recursing("tree", "tree"), gittest.Files{"salt/tree/b": "two"}))
+	node.run(0, "link:drift tree:drift")
+}
+
+func TestDriftThatCannotBeRepairedStaysDrift(t *testing.T) {
+	const checked = "    - check_cmd: test ! -e ROOT/refuse -a -e\n"
+	repo, node := nodeWith(t, fileState("conf", "one")+checked)
+	node.run(0, "conf:update")
+	node.write("conf", "by hand")
+	node.write("refuse", "")
+	repo.Commit("main", site(fileState("conf", "two")+checked))
+	for range 2 {
+		node.run(1, "conf:drift:failed")
+	}
+}
+
+func TestWhatActsOnEveryRunIsNoDifferenceToAnAudit(t *testing.T) {
+	_, node := nodeWith(t, fileState("conf", "one")+`
+tick:
+  cmd.run: [name: "true"]
+tock:
+  cmd.run: [name: "true", onchanges: [cmd: tick]]`)
+	const routine = "tick:always:pending tock:reaction:pending"
+	node.run(4, "conf:update:pending "+routine, "--audit")
+	node.write("conf", "one\n")
+	if run := node.run(0, routine, "--audit"); run.Outcome != report.Converged {
+		t.Errorf("the outcome is %s", run.Outcome)
+	}
+}
+
+func TestADiffKeepsALineWithNoNewlineApart(t *testing.T) {
+	_, node := nodeWith(t, fileState("conf", "one"))
+	node.write("conf", "by hand")
+	node.mentions(node.run(4, "conf:update:pending", "--audit").States[0].Changes, "-by hand\n", "\n+one")
+	node.mentions(node.brine(0, "call", "state.apply", "--out", "json"), "-by hand+one")
 }

@@ -168,3 +168,27 @@ func TestASecondRunWaitsAndNamesTheFirst(t *testing.T) {
 	}
 	node.mentions(second.printed(), "Run 2 converged")
 }
+
+func TestASecondInterruptQuitsAtOnce(t *testing.T) {
+	_, node := nodeWith(t, blocking)
+	run := node.start(node.command("run"))
+	node.awaitFile("started", "yes")
+	node.must(run.Process.Signal(syscall.SIGINT))
+	run.awaitOutput("interrupt again")
+	if code := run.end(syscall.SIGINT); code != exitFault {
+		t.Errorf("exit code %d", code)
+	}
+	node.holds("finished", "absent")
+	node.write("proceed", "")
+	node.awaitFile("finished", "yes")
+}
+
+func TestALostTerminalLetsTheRunBeRecorded(t *testing.T) {
+	_, node := nodeWith(t, blocking)
+	run := node.start(node.command("run"))
+	node.awaitFile("started", "yes")
+	node.must(run.Process.Signal(syscall.SIGHUP))
+	node.write("proceed", "")
+	run.end(0)
+	node.mentions(node.brine(0, "history", "1"), "changed cmd.run slow")
+}

@@ -1,14 +1,18 @@
 package main
 
 import (
+	"archive/tar"
+	"cmp"
 	"os"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/brine/brine/gitsource/gittest"
 	"github.com/brine/brine/reconcile"
 	"github.com/brine/brine/reconcile/journal"
+	"github.com/brine/brine/states/rig"
 )
 
 func TestOnlyForeignContentIsCopied(t *testing.T) {
@@ -113,16 +117,7 @@ func TestPruneRemovesOnlyWhatBrineCreatedAndNobodyChanged(t *testing.T) {
 	node.write("tree/foreign", "by hand")
 	node.run(0, "")
 
-	var orphans []reconcile.Orphan
-	node.decode(&orphans, 0, "orphans")
-	var listed []string
-	for _, orphan := range orphans {
-		listed = append(listed, strings.TrimPrefix(orphan.Name, node.root)+"="+orphan.Kept)
-	}
-	const want = "/adopted=not brine's alone, /edited=changed since brine wrote it, /made=, /tree=not a file, /tree/leaf="
-	if got := strings.Join(listed, ", "); got != want {
-		t.Errorf("the orphans are\n%s, want\n%s", got, want)
-	}
+	node.hasOrphans("/adopted=not brine's alone, /edited=changed since brine wrote it, /made=, /tree=not a file, /tree/leaf=")
 	node.mentions(node.brine(1, "orphans", "--prune"), "nothing was removed")
 	node.holds("made", "one")
 	node.brine(0, "orphans", "--prune", "--yes")
@@ -137,5 +132,106 @@ func TestPruneRemovesOnlyWhatBrineCreatedAndNobodyChanged(t *testing.T) {
 	node.run(0, "gone:update")
 	if count := node.status().Orphans; count != 3 {
 		t.Errorf("%d orphans, want adopted, renamed and tree", count)
+	}
+}
+
+// hasOrphans compares the orphans, each with the reason for which pruning keeps it.
+func (n *testNode) hasOrphans(want string) {
+	n.t.Helper()
+	var orphans []reconcile.Orphan
+	n.decode(&orphans, 0, "orphans")
+	var listed []string
+	for _, orphan := range orphans {
+		listed = append(listed, strings.TrimPrefix(orphan.Name, n.root)+"="+orphan.Kept)
+	}
+	if got := strings.Join(listed, ", "); got != want {
+		n.t.Fatalf("the orphans are\n%s, want\n%s", got, want)
+	}
+}
+
+func TestPruneKeepsWhatTookThePlaceOfSomethingElse(t *testing.T) {
+	repo, node := nodeWith(t, `
+retargeted:
+  file.symlink: [name: ROOT/retargeted, target: /new]
+forced:
+  file.symlink: [name: ROOT/forced, target: /new, force: true]`)
+	node.must(os.Symlink("/old", node.path("retargeted")))
+	node.write("forced", "from before")
+	node.run(0, "retargeted:update forced:update")
+	repo.Commit("main", site("nothing: test.nop"))
+	node.run(0, "")
+	node.hasOrphans("/forced=not brine's alone, /retargeted=not brine's alone")
+}
+
+func TestPruneKeepsWhatIsStillManagedByAnotherRoute(t *testing.T) {
+	repo, node := nodeWith(t, fileState("lib/unit", "one")+recursing("all", "tree"),
+		gittest.Files{"salt/tree/dropped": "one", "salt/tree/top": "one", "salt/tree/sub/leaf": "one"})
+	node.must(os.Mkdir(node.path("usr"), 0o755))
+	node.must(os.Symlink("usr", node.path("lib")))
+	node.run(0, "lib/unit:update all:update")
+	node.write("tree/foreign", "")
+	node.brine(1, "why", node.path("tree/foreign"))
+	repo.Commit("main", gittest.Files{"salt/tree/dropped": gittest.Deleted})
+	node.run(0, "")
+	node.hasOrphans("/tree/dropped=")
+
+	// Until the new state has listed its files, any of them may be its own.
+	const kept = "/lib/unit=a state reaches it through a symlink, /tree=not a file, /tree/dropped=, "
+	states := fileState("usr/unit", "one") + recursing("part", "tree/sub")
+	repo.Commit("main", site(strings.Replace(states, "salt://", "salt://typo/", 1)))
+	node.run(1, "part::failed")
+	node.hasOrphans(kept + "/tree/sub/leaf=a state of its folder may manage it, /tree/top=")
+	repo.Commit("main", site(states))
+	node.run(0, "")
+	node.hasOrphans(kept + "/tree/top=")
+}
+
+func TestContentThatBrineOnlyEditedIsCopiedWhenItGoes(t *testing.T) {
+	repo, node := nodeWith(t, "line:\n  file.append: [name: ROOT/conf, text: last]")
+	node.write("conf", "precious\n")
+	node.run(0, "line:update")
+	node.must(os.RemoveAll(node.state + "/backups")) // as after 30 days
+	repo.Commit("main", site(fileState("conf", "one")))
+	node.run(0, "conf:update")
+	node.brine(0, "restore", node.path("conf"))
+	node.holds("conf", "precious last")
+}
+
+func TestRestoreBringsBackAFolderAsPrivateAsItWas(t *testing.T) {
+	_, node := nodeWith(t, "old:\n  file.absent: [name: ROOT/old]")
+	node.must(os.MkdirAll(node.path("old/keys"), 0o700))
+	node.write("old/keys/key", "precious")
+	node.write("old/notes", "old")
+	node.run(0, "old:update")
+	node.must(os.Mkdir(node.path("old"), 0o755))
+	node.write("old/notes", "new")
+	node.brine(0, "restore", node.path("old"))
+	node.holds("old/keys/key", "precious")
+	node.holds("old/notes", "new")
+	if info, err := os.Stat(node.path("old/keys")); err != nil || info.Mode().Perm() != 0o700 {
+		t.Errorf("the restored folder is %v (%v)", info, err)
+	}
+}
+
+func TestAPauseThatForgotSudoIsRefused(t *testing.T) {
+	t.Parallel()
+	machine := rig.Throwaway(t)
+	machine.Sh("mkdir -p -m 700 /var/lib/brine; mkdir -m 777 /tmp/home; cp $(command -v brine) /tmp/home")
+	said := machine.Sh("HOME=/tmp/home chroot --userspec=65534:65534 / /tmp/home/brine pause --for 1h --reason test 2>&1 || echo exit $?")
+	if !strings.HasSuffix(said, "with sudo\nexit 2\n") {
+		t.Errorf("it said %q", said)
+	}
+}
+
+func TestANodeCachesInItsStateFolder(t *testing.T) {
+	var archive strings.Builder
+	files := tar.NewWriter(&archive)
+	if err := cmp.Or(files.AddFS(fstest.MapFS{"app/leaf": {Mode: 0o644}}), files.Close()); err != nil {
+		t.Fatal(err)
+	}
+	_, node := nodeWith(t, "app:\n  archive.extracted: [name: ROOT/opt, source: 'salt://app.tar']", gittest.Files{"salt/app.tar": archive.String()})
+	node.run(0, "app:update")
+	if cached, err := os.ReadDir(node.state + "/cache"); len(cached) != 1 {
+		t.Errorf("the cache holds %v (%v)", cached, err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"runtime"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -42,11 +43,32 @@ func main() {
 	os.Exit(code)
 }
 
+// untilSignal returns a context that SIGINT or SIGTERM ends, which lets the
+// current state finish. A SIGINT after that ends the process.
+func untilSignal() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	go func() {
+		first := <-signals
+		cancel(fmt.Errorf("%s signal received", first))
+		if first == syscall.SIGINT {
+			time.AfterFunc(200*time.Millisecond, func() {
+				fmt.Fprintln(os.Stderr, "brine: finishing the current state; interrupt again to quit now")
+			})
+		}
+		for later := range signals {
+			if later == syscall.SIGINT {
+				fmt.Fprintln(os.Stderr, "brine: quitting; a command that it started goes on, and the next run clears up")
+				os.Exit(exitFault)
+			}
+		}
+	}()
+	return ctx
+}
+
 func execute() int {
-	// The first signal lets the current state finish.
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
-	defer stop()
-	err := rootCommand().ExecuteContext(ctx)
+	err := rootCommand().ExecuteContext(untilSignal())
 	if err == nil {
 		return 0
 	}

@@ -177,3 +177,25 @@ func TestANodeWithNoEnvironmentFetchesOnlyItsSections(t *testing.T) {
 	repo.Commit("dev", site("{{ missing }}"))
 	node.heals(report.Render, "one")
 }
+
+func TestAnEnvironmentThatIsNoLongerReadCannotFailARun(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t)
+	repo.Commit("dev", gittest.Files{"salt/shared": "one"})
+	repo.Commit("prod", site(fileState("conf", "one")+
+		"{% if grains.colour == 'red' %}\nshared:\n  file.managed: [name: ROOT/shared, source: 'salt://shared?saltenv=dev']\n{% endif %}"))
+	node := newTestNode(t, repo.Dir, "environment: prod", "environments: {dev: dev}")
+	node.run(0, "conf:update shared:update")
+
+	// While it is read, a new commit at home does not cost the node its copy of it.
+	repo.DeleteBranch("dev")
+	repo.Commit("prod", gittest.Files{"salt/unused": ""})
+	node.remove("shared")
+	node.run(3, "shared:drift")
+
+	node.configure("colour: red", "colour: blue")
+	node.run(0, "")
+	node.configure("environments: {dev: dev}", "")
+	node.remove("conf")
+	node.run(0, "conf:drift")
+}

@@ -33,7 +33,9 @@ itself. A run in progress finishes its current state and holds the rest.`,
 			return err
 		}
 		say(command.OutOrStdout(), "Now %s", pause)
-		if covered == 0 && *glob != "" {
+		if covered == 0 && *glob == "" {
+			say(command.ErrOrStderr(), "brine: warning: no run has used %s; if the node has another state folder, pause it with --state-dir", node.Folder)
+		} else if covered == 0 {
 			say(command.ErrOrStderr(), "brine: warning: no state of the last run has an ID, name or SLS that matches %s", *glob)
 		}
 		return nil

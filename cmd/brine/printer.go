@@ -59,7 +59,9 @@ func (p *printer) state(s report.State) {
 	if s.Name != s.ID {
 		what += ": " + report.Clip(s.Name, 120)
 	}
-	if s.Cause != "" {
+	if s.Owed {
+		what += " (" + string(s.Cause) + ", owed from an earlier run)"
+	} else if s.Cause != "" {
 		what += " (" + string(s.Cause) + ")"
 	}
 	fmt.Fprintf(p.out, "%s %s  %s\n", p.paint(cmp.Or(colours[s.Status], faint), fmt.Sprintf("%-7s", label)), printable(oneLine(what)), p.paint(faint, oneLine(s.Place())))
@@ -86,7 +88,13 @@ func (p *printer) run(run report.Run) {
 	for _, state := range run.States {
 		p.state(state)
 	}
+	if run.Omitted > 0 {
+		p.coloured(faint, "and %d more, which the history does not keep", run.Omitted)
+	}
 	p.faults(run)
+	if run.Outcome == report.Converged && run.Counts[report.StatePending] > 0 {
+		p.coloured(faint, "note: what acts on every run is pending, but is no difference")
+	}
 	for _, notice := range run.Notices {
 		p.coloured(yellow, "note: %s", notice)
 	}

@@ -100,3 +100,14 @@ func TestADebtLapsesIfItsChangeNeverHappened(t *testing.T) {
 	node.run(0, "")
 	node.holds("restarts", "again")
 }
+
+func TestADebtOutlivesTheCommitThatMendsItsCommand(t *testing.T) {
+	states := fileState("conf", "one") + restarting("cmd.run", "onchanges")
+	repo, node := nodeWith(t, strings.Replace(states, "echo", "ehco", 1))
+	node.run(1, "conf:update restart:reaction:failed")
+	repo.Commit("main", site(states))
+	node.run(4, "restart:reaction:pending", "--audit")
+	node.mentions(node.brine(0, "run"), "owed from an earlier run")
+	node.run(0, "")
+	node.holds("restarts", "again")
+}

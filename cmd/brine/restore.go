@@ -16,7 +16,8 @@ func restoreCommand() *cobra.Command {
 		Use:   "restore PATH",
 		Short: "Bring back a file that brine overwrote or deleted, and had not written",
 		Long: `Bring back a file that brine overwrote or deleted, and had not written: a hand
-edit, or what was there before its first run.
+edit, or what was there before its first run. For a folder, bring back the files
+that are missing from it.
 
 The next run repairs the file again, so pause its state first.`,
 		Example: `  brine pause --for 1h --reason "keeping the hotfix" --state /etc/nginx/nginx.conf
@@ -33,7 +34,7 @@ The next run repairs the file again, so pause its state first.`,
 		case err != nil:
 			return err
 		case len(backups) == 0:
-			return exitError{exitFault, fmt.Errorf("there is no copy of %s; brine keeps one, for 30 days, only of content that it did not write", arguments[0])}
+			return restoreFolder(command, node, arguments[0], *list, asJSON)
 		case *list:
 			return asJSON.print(command.OutOrStdout(), backups, func(p *printer) { p.backups(backups) })
 		case *number < 1 || *number > len(backups):
@@ -47,6 +48,26 @@ The next run repairs the file again, so pause its state first.`,
 			p.line("Restored %s as it was at %s.", backup.Path, report.When(backup.Time))
 			p.line("If a state manages it and is not paused, the next run changes it back.")
 		})
+	})
+}
+
+// restoreFolder brings back the files that are missing from a folder.
+func restoreFolder(command *cobra.Command, node *reconcile.Node, folder string, list bool, asJSON *jsonFlag) error {
+	deleted, err := node.Deleted(folder)
+	if err == nil && len(deleted) == 0 {
+		err = fmt.Errorf("there is no copy of %s, nor of a file missing from it; brine keeps one, for 30 days, only of content that it did not write", folder)
+	}
+	verb := "There is a copy of"
+	if err == nil && !list {
+		verb, err = "Restored", node.Restore(command.Context(), deleted...)
+	}
+	if err != nil {
+		return exitError{exitFault, err}
+	}
+	return asJSON.print(command.OutOrStdout(), deleted, func(p *printer) {
+		for _, backup := range deleted {
+			p.line("%s %s as it was at %s.", verb, backup.Path, report.When(backup.Time))
+		}
 	})
 }
 

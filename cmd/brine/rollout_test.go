@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/brine/brine/gitsource/gittest"
+	"github.com/brine/brine/reconcile/journal"
 )
 
 func waves(delay string) gittest.Files {
@@ -115,4 +116,20 @@ func TestNoRollbackForAFailureThatIsNotTheCommits(t *testing.T) {
 		node.brine(1, "run")
 	}
 	node.holds("conf", "two")
+}
+
+func TestAClockThatIsSetBackDoesNotLengthenAWait(t *testing.T) {
+	repo, node := nodeWith(t, fileState("conf", "one"), waves("1h"))
+	node.run(0, "conf:update")
+	repo.Commit("main", site(fileState("conf", "two")))
+	node.run(0, "")
+	folder := journal.Folder(node.state)
+	position, err := folder.Position()
+	node.must(err)
+	position.Waiting.Until = position.Waiting.Until.AddDate(10, 0, 0)
+	node.must(folder.SavePosition(position))
+	node.run(0, "")
+	if until := node.status().Waiting.Until; time.Until(until) > time.Hour {
+		t.Errorf("waiting until %s", until)
+	}
 }

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -31,8 +34,10 @@ could not be fetched, verified or rendered; 4 an audit found differences.`,
 		if err := node.Prepare(); err != nil {
 			return err
 		}
+		ctx, stop := untilHangup(command.Context())
+		defer stop()
 		progress, erase := progressLine(os.Stderr)
-		run, err := node.Run(command.Context(), reconcile.Options{Command: "brine run", Now: *now, Progress: progress})
+		run, err := node.Run(ctx, reconcile.Options{Command: "brine run", Now: *now, Progress: progress})
 		if erase(); err != nil {
 			return exitError{exitFault, err}
 		}
@@ -50,13 +55,21 @@ could not be fetched, verified or rendered; 4 an audit found differences.`,
 	})
 }
 
+// untilHangup makes a lost terminal stop a run as SIGTERM does, except under nohup.
+func untilHangup(ctx context.Context) (context.Context, context.CancelFunc) {
+	if signal.Ignored(syscall.SIGHUP) {
+		return context.WithCancel(ctx)
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
+}
+
 func runExit(run report.Run) error {
 	switch {
 	case run.Errors[report.Apply] != "" || run.Stopped:
 		return exitError{code: exitFault}
 	case len(run.Errors) > 0:
 		return exitError{code: exitBadCommit}
-	case run.Audit && run.Counts[report.StatePending] > 0:
+	case run.Audit && run.Differs():
 		return exitError{code: exitDifferences}
 	}
 	return nil

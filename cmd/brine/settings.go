@@ -19,6 +19,8 @@ type nodeSettings struct {
 	command *cobra.Command
 	// level is the lowest to log, unless the config says otherwise.
 	level slog.Level
+	// onRecords marks a command that works on the records of earlier runs.
+	onRecords bool
 }
 
 func addNodeSettings(command *cobra.Command) *nodeSettings {
@@ -29,11 +31,15 @@ func addNodeSettings(command *cobra.Command) *nodeSettings {
 func addRecordSettings(command *cobra.Command) *nodeSettings {
 	settings := addNodeSettings(command)
 	settings.Hide("state-dir")
+	settings.onRecords = true
 	return settings
 }
 
 func (s *nodeSettings) open() (*reconcile.Node, error) {
 	loaded, err := s.Load()
+	if err == nil && s.onRecords {
+		err = loaded.RequireOwnRecords()
+	}
 	if err != nil {
 		return nil, err
 	}

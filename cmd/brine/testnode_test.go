@@ -64,6 +64,11 @@ func fileState(name, contents string) string {
 	return fmt.Sprintf("%s:\n  file.managed:\n    - name: ROOT/%[1]s\n    - contents: %s\n", name, contents)
 }
 
+// recursing copies a folder of the repository to the same place under the node's folder.
+func recursing(id, folder string) string {
+	return fmt.Sprintf("%s:\n  file.recurse: [name: ROOT/%s, source: 'salt://%[2]s']\n", id, folder)
+}
+
 func (n *testNode) must(err error) {
 	n.t.Helper()
 	if err != nil {

@@ -22,6 +22,9 @@ import (
 // DefaultFile is read when no file is named. It need not exist.
 const DefaultFile = "/etc/brine/brine.yaml"
 
+// rootStateDir is the default state folder of root.
+const rootStateDir = "/var/lib/brine"
+
 // Config is a node's settings. Its paths are absolute.
 type Config struct {
 	// File is where the settings were read, or "" if there was no file.
@@ -77,7 +80,7 @@ func Default() Config {
 
 func defaultStateDir() string {
 	if os.Geteuid() == 0 {
-		return "/var/lib/brine"
+		return rootStateDir
 	}
 	if base := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(base) {
 		return filepath.Join(base, "brine")
@@ -95,6 +98,16 @@ func (c *Config) RequireRepo() error {
 		return nil
 	}
 	return fmt.Errorf("no repository is set: pass --repo URL, or set repo in %s", cmp.Or(c.File, DefaultFile))
+}
+
+// RequireOwnRecords refuses a user who has no records, on a machine where root has.
+// A pause that forgot sudo would otherwise succeed, and stop nothing.
+func (c *Config) RequireOwnRecords() error {
+	_, own := os.Stat(c.StateDir)
+	if _, roots := os.Stat(rootStateDir); own == nil || roots != nil || c.StateDir != defaultStateDir() {
+		return nil
+	}
+	return fmt.Errorf("this node's records are in %s, which only root can use: run the command with sudo", rootStateDir)
 }
 
 // Timetable returns the times at which the node of that id runs.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/brine/brine/render/mask"
 	"github.com/brine/brine/states/host"
 )
 
@@ -33,34 +35,68 @@ const (
 	maxSyncedBackups = 32
 )
 
-// ErrTooLarge says that a backup would pass the bounds.
-var ErrTooLarge = errors.New("too large for a backup")
-
 // Backup describes a copy of content that brine overwrote or deleted, and had not written.
 type Backup struct {
-	// Path is not kept in the copy, whose name has its digest, since it may hold a secret.
+	// Path is left out of the copy if it holds a secret. The copy's name has its digest.
 	Path string    `json:"path,omitempty"`
 	Time time.Time `json:"time"`
 	// Run is the run that took it, or 0 for a restore.
-	Run  int       `json:"run"`
-	Size int64     `json:"size"`
-	Mode host.Mode `json:"mode"`
-	UID  int       `json:"uid"`
-	GID  int       `json:"gid"`
+	Run  int   `json:"run"`
+	Size int64 `json:"size"`
+	Access
+	// Folders describes those above Path, nearest first, since a file may owe its privacy to them.
+	Folders []Access `json:"folders,omitempty"`
 
 	file string
 }
 
+// Access is an owner and a mode.
+type Access struct {
+	Mode host.Mode `json:"mode"`
+	UID  int       `json:"uid"`
+	GID  int       `json:"gid"`
+}
+
+func accessOf(info fs.FileInfo) Access {
+	stat := info.Sys().(*syscall.Stat_t)
+	return Access{Mode: host.Mode(stat.Mode & 0o7777), UID: int(stat.Uid), GID: int(stat.Gid)}
+}
+
+// Attrs gives a file that access.
+func (a Access) Attrs() host.Attrs { return host.Attrs{UID: &a.UID, GID: &a.GID, Mode: &a.Mode} }
+
+// Ancestors yields the folders above path, nearest first.
+func Ancestors(path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for parent := filepath.Dir(path); parent != path && yield(parent); {
+			path, parent = parent, filepath.Dir(parent)
+		}
+	}
+}
+
 // Keeper takes the backups of one run.
 type Keeper struct {
-	folder Folder
-	run    int
-	count  int
-	bytes  int64
+	folder  Folder
+	run     int
+	secrets *mask.Set
+	count   int
+	bytes   int64
 }
 
 // Keeper returns a Keeper for the holder of the run lock. Close it.
-func (f Folder) Keeper(run int) *Keeper { return &Keeper{folder: f, run: run} }
+func (f Folder) Keeper(run int, secrets *mask.Set) *Keeper {
+	return &Keeper{folder: f, run: run, secrets: secrets}
+}
+
+// Fits reports whether a file of that size is within the bounds. What a state
+// sets out to delete gets half the room, so that a large tree cannot crowd out a hand edit.
+func (k *Keeper) Fits(size int64, unwanted bool) bool {
+	room := int64(MaxBackupsSize)
+	if unwanted {
+		room /= 2
+	}
+	return size <= MaxBackupSize && k.bytes+size+blockSize <= room
+}
 
 // backupPrefix starts the names of a path's backups.
 func backupPrefix(path string) string {
@@ -68,20 +104,24 @@ func backupPrefix(path string) string {
 	return digest + "-"
 }
 
-// Keep copies content, which has that digest. An equal copy from earlier is replaced.
+// Keep copies content, which Fits and has that digest. An equal copy from earlier is replaced.
 func (k *Keeper) Keep(path string, content *os.File, digest string) error {
 	info, err := content.Stat()
 	if err != nil {
 		return err
 	}
-	if info.Size() > MaxBackupSize || k.bytes+info.Size()+blockSize > MaxBackupsSize {
-		return ErrTooLarge
+	backup := Backup{Time: time.Now().UTC(), Run: k.run, Size: info.Size(), Access: accessOf(info)}
+	if !k.secrets.Holds(path) {
+		backup.Path = path
 	}
-	stat := info.Sys().(*syscall.Stat_t)
-	header, err := encode(Backup{
-		Time: time.Now().UTC(), Run: k.run, Size: info.Size(),
-		Mode: host.Mode(stat.Mode & 0o7777), UID: int(stat.Uid), GID: int(stat.Gid),
-	})
+	for folder := range Ancestors(path) {
+		above, err := os.Stat(folder)
+		if err != nil {
+			break
+		}
+		backup.Folders = append(backup.Folders, accessOf(above))
+	}
+	header, err := encode(backup)
 	if err != nil {
 		return err
 	}
@@ -146,11 +186,25 @@ func (f Folder) backupEntries() ([]fs.DirEntry, error) {
 
 // Backups lists the copies of a path, newest first.
 func (f Folder) Backups(path string) ([]Backup, error) {
+	backups, err := f.backupsNamed(backupPrefix(path))
+	for i := range backups {
+		backups[i].Path = path
+	}
+	return backups, err
+}
+
+// BackupsBelow lists the copies of the files in a folder, newest first.
+func (f Folder) BackupsBelow(folder string) ([]Backup, error) {
+	backups, err := f.backupsNamed("")
+	prefix := strings.TrimSuffix(folder, "/") + "/"
+	return slices.DeleteFunc(backups, func(b Backup) bool { return !strings.HasPrefix(b.Path, prefix) }), err
+}
+
+func (f Folder) backupsNamed(prefix string) ([]Backup, error) {
 	entries, err := f.backupEntries()
 	if err != nil {
 		return nil, err
 	}
-	prefix := backupPrefix(path)
 	var backups []Backup
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), prefix) {
@@ -158,7 +212,6 @@ func (f Folder) Backups(path string) ([]Backup, error) {
 		}
 		file := filepath.Join(f.path(backupsFolder), entry.Name())
 		err := readBackup(file, func(b Backup, _ io.Reader) error {
-			b.Path = path
 			backups = append(backups, b)
 			return nil
 		})

@@ -4,6 +4,8 @@ const debtsFile = "debts.json"
 
 // Debt is a reaction that a state owes, such as a restart after its config changed.
 type Debt struct {
+	// Debtor identifies the state by its module and ID alone, which a commit that mends its command leaves the same.
+	Debtor   Key             `json:"debtor"`
 	Triggers map[Key]Trigger `json:"triggers"`
 	// StartedIn is the boot in which the reaction last began, if it has.
 	StartedIn string `json:"started_in,omitempty"`

@@ -60,6 +60,9 @@ func (f Folder) Create() error {
 // Cache is where the git cache belongs.
 func (f Folder) Cache() string { return f.path("git") }
 
+// HostCache is where the states keep what they can learn again.
+func (f Folder) HostCache() string { return f.path("cache") }
+
 func (f Folder) path(name string) string { return filepath.Join(string(f), name) }
 
 // ID returns the name that the node had on its first run, or else the host's name.

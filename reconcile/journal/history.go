@@ -14,16 +14,18 @@ import (
 const (
 	historyFile    = "history.jsonl"
 	oldHistoryFile = "history.old.jsonl"
-	// HistoryLimit bounds the two files together, unless a single run is larger than half of it.
+	// HistoryLimit bounds the two files together.
 	HistoryLimit = 4 << 20
 	// maxText bounds one comment, change or error in a record, and maxRunText all those of a run.
 	maxText    = 16 << 10
 	maxRunText = 512 << 10
+	// maxRunStates keeps one run from pushing all the others out.
+	maxRunStates = 500
 )
 
 // AppendHistory adds a run, and drops the oldest ones to make room.
 func (f Folder) AppendHistory(run report.Run) error {
-	line, err := encode(abridged(run))
+	line, err := encode(abridged(shortened(run)))
 	if err != nil {
 		return err
 	}
@@ -78,6 +80,23 @@ func (f Folder) History() iter.Seq2[report.Run, error] {
 			}
 		}
 	}
+}
+
+// shortened leaves out all but maxRunStates of a run's states. Failures and drift are the last to go.
+func shortened(run report.Run) report.Run {
+	if run.Omitted = max(len(run.States)-maxRunStates, 0); run.Omitted == 0 {
+		return run
+	}
+	var urgent, others []report.State
+	for _, state := range run.States {
+		if state.Status == report.StateFailed || state.Cause == report.Drift {
+			urgent = append(urgent, state)
+		} else {
+			others = append(others, state)
+		}
+	}
+	run.States = append(urgent, others...)[:maxRunStates]
+	return run
 }
 
 // abridged returns a run fit for keeping: no private changes, and bounded text.

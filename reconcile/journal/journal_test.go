@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -122,9 +123,12 @@ func keep(t *testing.T, keeper *Keeper, path string, size int64) error {
 
 func TestBackupsAreBoundedBySizeAndAge(t *testing.T) {
 	f := Folder(t.TempDir())
-	keeper := f.Keeper(1)
-	if err := keep(t, keeper, "/huge", MaxBackupSize+1); !errors.Is(err, ErrTooLarge) {
-		t.Errorf("a huge file gave %v", err)
+	keeper := f.Keeper(1, nil)
+	if keeper.Fits(MaxBackupSize+1, false) {
+		t.Error("a huge file fits")
+	}
+	if full := (&Keeper{bytes: MaxBackupsSize / 2}); full.Fits(1, true) || !full.Fits(1, false) {
+		t.Error("deleted files must leave half the room for hand edits")
 	}
 	age := func(path string, by time.Duration) {
 		must(t, keep(t, keeper, path, 1))
@@ -145,5 +149,24 @@ func TestBackupsAreBoundedBySizeAndAge(t *testing.T) {
 		if recent, _ := f.Backups("/recent"); len(entries) != 1 || len(recent) != 1 {
 			t.Errorf("beside %v, %d backups are left", scene, len(entries))
 		}
+	}
+}
+
+func TestALargeRunKeepsItsDriftAndTheRunsBeforeIt(t *testing.T) {
+	f := Folder(t.TempDir())
+	states := slices.Repeat([]report.State{{Name: strings.Repeat("n", 200), Cause: report.Update}}, 10_000)
+	states = append(states, report.State{Cause: report.Drift})
+	for number := range 3 {
+		must(t, f.AppendHistory(report.Run{Number: number, States: states}))
+	}
+	kept := 0
+	for run, err := range f.History() {
+		must(t, err)
+		if kept++; run.States[0].Cause != report.Drift || run.Omitted+len(run.States) != len(states) {
+			t.Errorf("run %d starts with %+v and omits %d", run.Number, run.States[0], run.Omitted)
+		}
+	}
+	if kept != 3 {
+		t.Errorf("%d runs are left", kept)
 	}
 }

@@ -29,9 +29,14 @@ const (
 type Key uint64
 
 // KeyOf returns a state's key.
-func KeyOf(chunk *render.Chunk) Key {
+func KeyOf(chunk *render.Chunk) Key { return keyOf(chunk.Key()) }
+
+// IDKeyOf returns a key that outlives a change of the state's name or function.
+func IDKeyOf(chunk *render.Chunk) Key { return keyOf(chunk.Module + ":" + chunk.ID) }
+
+func keyOf(text string) Key {
 	sum := fnv.New64a()
-	_, _ = sum.Write([]byte(chunk.Key()))
+	_, _ = sum.Write([]byte(text))
 	return Key(sum.Sum64())
 }
 
@@ -58,6 +63,8 @@ type Entry struct {
 	Failing bool
 	// Removes says that it wants its resources gone.
 	Removes bool
+	// Edits says that it owns only a part of them.
+	Edits bool
 	// Converged is what it wanted when the machine last matched it.
 	Converged states.Fingerprint
 	// Outstanding is the cause of a change that failed or was cut short.
@@ -80,6 +87,8 @@ type File struct {
 	// Wrote is the content that brine last put there, and Created says that nothing was there at first.
 	Wrote   string
 	Created bool
+	// Mixed says that Wrote was an edit, which holds another writer's content too.
+	Mixed bool
 	// Under is the managed folder that it was written as a part of, if any.
 	Under string
 }
@@ -200,6 +209,17 @@ func (l *Ledger) Sweep(machine *host.Writer) error {
 	}
 	l.temporary = nil
 	return errors.Join(errs...)
+}
+
+// Named returns the resources of all the states.
+func (l *Ledger) Named() map[states.Resource]bool {
+	named := make(map[states.Resource]bool, len(l.States))
+	for _, entry := range l.States {
+		for _, resource := range entry.Resources {
+			named[resource] = true
+		}
+	}
+	return named
 }
 
 // Dirty reports whether Save will write.

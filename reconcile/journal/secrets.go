@@ -34,12 +34,15 @@ func (l *Ledger) NameOf(name string) string {
 // IsAlias reports whether a name in the ledger stands for one that holds a secret.
 func IsAlias(name string) bool { return strings.HasPrefix(name, aliasPrefix) }
 
-// Resources returns a state's resources as the ledger names them.
-func (l *Ledger) Resources(node *states.Node) []states.Resource {
-	if l.secrets.Empty() {
-		return node.Resources
+// Resources returns what a result's state manages, with the parts of its folder, as the ledger names them.
+func (l *Ledger) Resources(result *states.Result) []states.Resource {
+	if l.secrets.Empty() && result.Parts == nil {
+		return result.Node.Resources
 	}
-	named := slices.Clone(node.Resources)
+	named := slices.Clone(result.Node.Resources)
+	for _, part := range result.Parts {
+		named = append(named, states.Resource{Kind: states.KindPath, Name: part})
+	}
 	for i := range named {
 		named[i].Name = l.NameOf(named[i].Name)
 	}

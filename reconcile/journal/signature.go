@@ -3,15 +3,17 @@ package journal
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/brine/brine/states/host"
 )
 
 // Signature is what is at a path. The zero value says that nothing is.
 type Signature struct {
-	// Content is a file's digest, "link:" and a digest of its target, "folder" or "other".
+	// Content is a file's digest, a large one's size and time, "link:" and a digest of its target, "folder" or "other".
 	Content string    `json:"content,omitempty"`
 	Mode    host.Mode `json:"mode,omitempty"`
 	UID     int       `json:"uid,omitempty"`
@@ -40,12 +42,20 @@ func Sign(machine *host.Reader, path string) Signature {
 	case info.IsRegular():
 		if file, err := machine.Open(path); err == nil {
 			defer file.Close()
-			if digest, err := Digest(file); err == nil {
-				s.Content = digest
+			if content, err := ContentOf(file, info.Size, info.Modified); err == nil {
+				s.Content = content
 			}
 		}
 	}
 	return s
+}
+
+// ContentOf returns a regular file's Content.
+func ContentOf(file io.ReaderAt, size int64, modified time.Time) (string, error) {
+	if size > MaxBackupSize { // it may be a disk image, and take minutes to read
+		return fmt.Sprintf("large:%d:%d", size, modified.UnixNano()), nil
+	}
+	return Digest(io.NewSectionReader(file, 0, size))
 }
 
 // Exists reports whether anything is there.

@@ -2,7 +2,10 @@
 // output, logs, history and metrics are all made from it.
 package report
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Cause is why a state changed, or would change.
 type Cause string
@@ -78,7 +81,9 @@ type State struct {
 	Status   Status `json:"status"`
 	Cause    Cause  `json:"cause,omitempty"`
 	// Paused marks a state that a pause held back. Its drift raises no alert.
-	Paused  bool   `json:"paused,omitempty"`
+	Paused bool `json:"paused,omitempty"`
+	// Owed marks a reaction that an earlier run left to make.
+	Owed    bool   `json:"owed,omitempty"`
 	Comment string `json:"comment,omitempty"`
 	// Changes is for people to read: a diff, or a line for each attribute.
 	Changes string `json:"changes,omitempty"`
@@ -111,6 +116,16 @@ type Run struct {
 	Counts  map[Status]int    `json:"counts"`
 	// States leaves out those that were already right.
 	States []State `json:"states"`
+	// Omitted counts the States that the history had no room for.
+	Omitted int `json:"omitted_states,omitempty"`
+}
+
+// Differs reports whether a pending state shows that the machine does not match the repository.
+// One that acts on every run shows nothing, and a reaction no more than what sets it off.
+func (r Run) Differs() bool {
+	return slices.ContainsFunc(r.States, func(s State) bool {
+		return s.Status == StatePending && (s.Owed || s.Cause != Always && s.Cause != Reaction)
+	})
 }
 
 // Public returns a copy of the run without its private changes.

@@ -36,7 +36,9 @@ func (r Run) Commit() string {
 }
 
 // Took is the length of the run, to the millisecond.
-func (r Run) Took() time.Duration { return r.Finished.Sub(r.Started).Round(time.Millisecond) }
+func (r Run) Took() time.Duration {
+	return max(r.Finished.Sub(r.Started), 0).Round(time.Millisecond) // the clock may have been set back
+}
 
 // Total counts the run's states.
 func (r Run) Total() int {

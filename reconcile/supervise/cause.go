@@ -3,6 +3,7 @@ package supervise
 import (
 	"iter"
 	"path/filepath"
+	"slices"
 
 	"github.com/brine/brine/reconcile/journal"
 	"github.com/brine/brine/reconcile/report"
@@ -12,7 +13,7 @@ import (
 
 // cause says why a state must act. It looks at the machine, so it comes before the state does.
 func (s *Supervisor) cause(result *states.Result, entry *journal.Entry) report.Cause {
-	earlier := s.earlierCause(result.Node)
+	earlier := s.earlierCause(result)
 	switch {
 	case result.Reaction:
 		return report.Reaction
@@ -26,32 +27,40 @@ func (s *Supervisor) cause(result *states.Result, entry *journal.Entry) report.C
 		return earlier
 	case entry.Outstanding != "":
 		return entry.Outstanding
-	case !s.rewritesOwnWork(result):
+	}
+	switch path, own := s.rewritesOwnWork(result); {
+	case !own:
 		return report.Drift
-	case s.pass.shares(result.Node):
+	case result.Node.Definition.Edits, s.pass.shared(path, result.Node):
 		return report.Always // states that undo each other's work
 	}
 	return report.Update // it follows something on the machine, such as a local source
 }
 
-func (s *Supervisor) touch(node *states.Node, cause report.Cause) {
-	for _, resource := range node.Resources {
+func (s *Supervisor) touch(result *states.Result, cause report.Cause) {
+	for _, resource := range result.Node.Resources {
 		s.pass.touched[resource] = cause
-		if node.Definition.Removes {
+		if result.Node.Definition.Removes {
 			s.pass.removed[resource] = cause
 		}
+	}
+	for path := range s.altered(result) {
+		s.pass.touched[pathResource(path)] = cause
 	}
 }
 
 // earlierCause is that of a state which changed the same resource in this run, or removed a folder above it.
-func (s *Supervisor) earlierCause(node *states.Node) report.Cause {
-	for _, resource := range node.Resources {
+func (s *Supervisor) earlierCause(result *states.Result) report.Cause {
+	for _, resource := range result.Node.Resources {
 		if cause := s.pass.touched[resource]; cause != "" {
 			return cause
 		}
 	}
-	for path := range paths(node) {
-		for folder := range ancestors(path) {
+	for path := range s.altered(result) {
+		if cause := s.pass.touched[pathResource(path)]; cause != "" {
+			return cause
+		}
+		for folder := range journal.Ancestors(path) {
 			if cause := s.pass.removed[pathResource(folder)]; cause != "" {
 				return cause
 			}
@@ -60,21 +69,38 @@ func (s *Supervisor) earlierCause(node *states.Node) report.Cause {
 	return ""
 }
 
+// altered yields the paths that a result changes, each with its changes.
+func (s *Supervisor) altered(result *states.Result) iter.Seq2[string, *value.Dict] {
+	return func(yield func(string, *value.Dict) bool) {
+		for path := range paths(result.Node) {
+			// A diff for a symlink is of the file that it leads to.
+			if info, _ := s.Machine.Lstat(path); info.IsLink() && result.Changes.Has("diff") {
+				if target, err := s.Machine.Resolve(path); err == nil && !yield(target, result.Changes) {
+					return
+				}
+			}
+			if !yield(path, result.Changes) {
+				return
+			}
+		}
+		// A state that fills a folder lists its changes under each file's path.
+		for key, changes := range result.Changes.All() {
+			path := value.String(key)
+			if changes, nested := changes.(*value.Dict); nested && filepath.IsAbs(path) && !yield(path, changes) {
+				return
+			}
+		}
+	}
+}
+
 // tampered reports whether a file differs from what brine left there, in a
 // respect that the state is about to change.
 func (s *Supervisor) tampered(result *states.Result) bool {
-	definition := result.Node.Definition
-	if definition.Edits || definition.Removes {
+	if definition := result.Node.Definition; definition.Edits || definition.Removes {
 		return false
 	}
-	for path := range paths(result.Node) {
-		if s.differs(path, result.Changes) {
-			return true
-		}
-	}
-	// A state that fills a folder lists its changes under each file's path.
-	for path, changes := range result.Changes.All() {
-		if changes, nested := changes.(*value.Dict); nested && s.differs(value.String(path), changes) {
+	for path, changes := range s.altered(result) {
+		if s.differs(path, changes) {
 			return true
 		}
 	}
@@ -94,35 +120,26 @@ func (s *Supervisor) differs(path string, changes *value.Dict) bool {
 }
 
 // rewritesOwnWork reports whether the state changes a file that is just as brine wrote it.
-func (s *Supervisor) rewritesOwnWork(result *states.Result) bool {
-	for path := range paths(result.Node) {
-		if file := s.ledger.File(path); result.Changes.Has("diff") && file.Left.IsRegular() {
-			return file.Untouched(journal.Sign(s.Machine.Reader, path))
+func (s *Supervisor) rewritesOwnWork(result *states.Result) (path string, own bool) {
+	for path, changes := range s.altered(result) {
+		if file := s.ledger.File(path); changes.Has("diff") && file.Left.IsRegular() {
+			return path, file.Untouched(journal.Sign(s.Machine.Reader, path))
 		}
 	}
-	return false
+	return "", false
 }
 
-// shares reports whether other content than the state's own may be in its files.
-func (p *pass) shares(node *states.Node) bool {
-	for _, resource := range node.Resources {
-		if len(p.managersOf(resource)) > 1 {
-			return true
-		}
-	}
-	return node.Definition.Edits
-}
-
-func (p *pass) managersOf(resource states.Resource) []*states.Node {
+// shared reports whether another state than node names a path.
+func (p *pass) shared(path string, node *states.Node) bool {
 	if p.managers == nil {
-		p.managers = make(map[states.Resource][]*states.Node, len(p.graph.Nodes))
-		for _, node := range p.graph.Nodes {
-			for _, managed := range node.Resources {
-				p.managers[managed] = append(p.managers[managed], node)
+		p.managers = make(map[string][]*states.Node, len(p.graph.Nodes))
+		for _, manager := range p.graph.Nodes {
+			for managed := range paths(manager) {
+				p.managers[managed] = append(p.managers[managed], manager)
 			}
 		}
 	}
-	return p.managers[resource]
+	return slices.ContainsFunc(p.managers[path], func(manager *states.Node) bool { return manager != node })
 }
 
 func pathResource(path string) states.Resource {
@@ -140,11 +157,7 @@ func paths(node *states.Node) iter.Seq[string] {
 	}
 }
 
-// ancestors yields the folders above path, nearest first.
-func ancestors(path string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for parent := filepath.Dir(path); parent != path && yield(parent); {
-			path, parent = parent, filepath.Dir(parent)
-		}
-	}
+// allPaths is paths, and then the parts of the state's folder.
+func allPaths(result *states.Result) iter.Seq[string] {
+	return slices.Values(append(slices.Collect(paths(result.Node)), result.Parts...))
 }

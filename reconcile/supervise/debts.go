@@ -28,24 +28,25 @@ type debts struct {
 	machine *host.Reader
 	secrets *mask.Set
 	all     journal.Debts
-	// inherited marks the debts from before this pass. The engine knows of the others.
-	inherited map[journal.Key]bool
+	// inherited holds the debts from before this pass. The engine knows of the others.
+	inherited journal.Debts
 	dirty     bool
 }
 
 // debtKey tells a state's reaction at its turn from its reaction as a listener, at the end of the run.
-func debtKey(node *states.Node, listener bool) journal.Key {
+func debtKey(key journal.Key, listener bool) journal.Key {
 	if listener {
-		return ^journal.KeyOf(node.Chunk)
+		return ^key
 	}
-	return journal.KeyOf(node.Chunk)
+	return key
 }
 
-// reactions yields the keys of the debts that a change by node would create.
-func reactions(node *states.Node) iter.Seq[journal.Key] {
-	return func(yield func(journal.Key) bool) {
+// reactions yields the key and the Debtor of each debt that a change by node would create.
+func reactions(node *states.Node) iter.Seq2[journal.Key, journal.Key] {
+	return func(yield func(key, debtor journal.Key) bool) {
 		for _, edge := range node.Dependents {
-			if edge.Reactive() && !yield(debtKey(edge.Node, edge.Kind == states.Listen)) {
+			chunk, listener := edge.Node.Chunk, edge.Kind == states.Listen
+			if edge.Reactive() && !yield(debtKey(journal.KeyOf(chunk), listener), debtKey(journal.IDKeyOf(chunk), listener)) {
 				return
 			}
 		}
@@ -93,25 +94,35 @@ func (d *debts) settle(key, state journal.Key, made bool) {
 
 func (d *debts) strike(key journal.Key) {
 	delete(d.all, key)
+	delete(d.inherited, key)
 	d.dirty = true
 }
 
-// begin lets the debts lapse whose state no longer reacts to anything.
+// begin hands a debt on if its state has a new name, and lets it lapse if the state no longer reacts to anything.
 func (d *debts) begin(graph *states.Graph, preview bool) {
-	d.inherited = map[journal.Key]bool{}
+	d.inherited = journal.Debts{}
 	if len(d.all) == 0 {
 		return
 	}
+	debtors := map[journal.Key]journal.Key{}
 	for _, node := range graph.Nodes {
-		for key := range reactions(node) {
-			if d.all[key] != nil {
-				d.inherited[key] = true
-			}
+		maps.Insert(debtors, reactions(node))
+	}
+	renamed := map[journal.Key]*journal.Debt{}
+	for key, debt := range d.all {
+		if _, reacts := debtors[key]; !reacts {
+			renamed[debt.Debtor] = debt
+		}
+	}
+	for key, debtor := range debtors {
+		if debt := d.all[key]; debt != nil {
+			d.inherited[key] = debt
+		} else if debt := renamed[debtor]; debt != nil {
+			d.inherited[key] = &journal.Debt{Debtor: debtor, Triggers: maps.Clone(debt.Triggers), StartedIn: debt.StartedIn}
 		}
 	}
 	if !preview {
-		maps.DeleteFunc(d.all, func(key journal.Key, _ *journal.Debt) bool { return !d.inherited[key] })
-		d.dirty = true
+		d.all, d.dirty = maps.Clone(d.inherited), true
 	}
 }
 
@@ -122,12 +133,12 @@ func (d *debts) owed(node *states.Node, ended map[*states.Node]report.Status) bo
 		return false
 	}
 	_, listener := ended[node]
-	key := debtKey(node, listener)
-	if !d.inherited[key] || d.all[key] == nil {
+	debt := d.inherited[debtKey(journal.KeyOf(node.Chunk), listener)]
+	if debt == nil {
 		return false
 	}
 	for _, edge := range node.Requisites {
-		if failed(ended[edge.Node]) && d.all[key].Triggers[journal.KeyOf(edge.Node.Chunk)].Made {
+		if failed(ended[edge.Node]) && debt.Triggers[journal.KeyOf(edge.Node.Chunk)].Made {
 			return false
 		}
 	}
@@ -137,7 +148,7 @@ func (d *debts) owed(node *states.Node, ended map[*states.Node]report.Status) bo
 // changing records, durably, that a reaction starts and which ones the change will call for.
 func (d *debts) changing(result *states.Result) error {
 	node, urgent := result.Node, false
-	if debt := d.all[debtKey(node, result.Listener)]; debt != nil && debt.StartedIn == "" {
+	if debt := d.all[debtKey(journal.KeyOf(node.Chunk), result.Listener)]; debt != nil && debt.StartedIn == "" {
 		debt.StartedIn, urgent = bootID(), true
 	}
 	if !result.Listener {
@@ -167,10 +178,10 @@ func (d *debts) announce(node *states.Node) (news bool) {
 		}
 		return signatures
 	})
-	for key := range reactions(node) {
+	for key, debtor := range reactions(node) {
 		debt := d.all[key]
 		if debt == nil {
-			debt = &journal.Debt{Triggers: map[journal.Key]journal.Trigger{}}
+			debt = &journal.Debt{Debtor: debtor, Triggers: map[journal.Key]journal.Trigger{}}
 			d.all[key] = debt
 		}
 		news = news || debt.StartedIn != "" || !certain(debt)
@@ -206,7 +217,7 @@ func (d *debts) finished(result *states.Result, status report.Status, ended map[
 			}
 		}
 	}
-	key := debtKey(node, result.Listener)
+	key := debtKey(journal.KeyOf(node.Chunk), result.Listener)
 	if d.all[key] != nil && !failed(status) && (result.Triggered || d.owed(node, ended)) {
 		d.strike(key)
 		_ = d.save() // at worst the reaction is made again; Close tries once more and reports

@@ -20,6 +20,7 @@ func (s *Supervisor) entry(node *states.Node) (journal.Key, *journal.Entry) {
 		entry = &journal.Entry{
 			Declaration: journal.Declaration{ID: s.redact(chunk.ID), Name: s.redact(chunk.Name), Function: chunk.FullFunction()},
 			Removes:     node.Definition != nil && node.Definition.Removes,
+			Edits:       node.Definition != nil && node.Definition.Edits,
 		}
 		s.ledger.States[key] = entry
 		s.ledger.Changed()
@@ -27,10 +28,6 @@ func (s *Supervisor) entry(node *states.Node) (journal.Key, *journal.Entry) {
 	declared := entry.Declaration
 	declared.SLS, declared.Env, declared.File, declared.Line, declared.Target = chunk.SLS, chunk.Env, chunk.File, chunk.Line, chunk.Target
 	update(s.ledger, &entry.Declaration, declared)
-	if resources := s.ledger.Resources(node); !entry.Enforced && !slices.Equal(entry.Resources, resources) {
-		entry.Resources = resources
-		s.ledger.Changed()
-	}
 	return key, entry
 }
 
@@ -42,10 +39,15 @@ func update[T comparable](ledger *journal.Ledger, field *T, to T) {
 	}
 }
 
-// enforce makes a state the owner of its resources, and an orphan of each that it has dropped.
-func (s *Supervisor) enforce(entry *journal.Entry, node *states.Node) {
+// enforce makes a state the owner of its resources.
+func (s *Supervisor) enforce(entry *journal.Entry, result *states.Result) {
+	s.noteResources(entry, result)
 	update(s.ledger, &entry.Enforced, true)
-	if resources := s.ledger.Resources(node); !slices.Equal(entry.Resources, resources) {
+}
+
+// noteResources makes an orphan of each resource that an enforced state has dropped.
+func (s *Supervisor) noteResources(entry *journal.Entry, result *states.Result) {
+	if resources := s.ledger.Resources(result); !slices.Equal(entry.Resources, resources) {
 		s.abandon(entry)
 		entry.Resources = resources
 	}
@@ -64,29 +66,31 @@ func (s *Supervisor) abandon(entry *journal.Entry) {
 
 // remember notes what a result shows about the machine.
 func (s *Supervisor) remember(entry *journal.Entry, result *states.Result, status report.Status, enforced bool) {
+	if !entry.Enforced {
+		s.noteResources(entry, result)
+	}
+	if status != report.StateOK && status != report.StateChanged {
+		return
+	}
 	_, began := s.pass.causes[result]
-	converged := status == report.StateOK || status == report.StateChanged
 	planned := !result.Skipped && !result.Guarded
 	wanted := result.Fingerprint
 	if wanted.Definition == entry.Converged.Definition {
 		wanted.Content = cmp.Or(wanted.Content, entry.Converged.Content)
 	}
 	// A state that was right last time too has left its files as they are recorded.
-	if began || converged && planned && (wanted != entry.Converged || entry.Outstanding != "") {
-		s.signFiles(result.Node)
-	}
-	if !converged {
-		return
+	if began || planned && (wanted != entry.Converged || entry.Outstanding != "") {
+		s.signFiles(result)
 	}
 	update(s.ledger, &entry.Converged, wanted)
 	update(s.ledger, &entry.Outstanding, "")
-	if enforced && !result.Skipped && (planned || !entry.Enforced && len(entry.Resources) == 0) {
-		s.enforce(entry, result.Node)
+	if enforced && planned {
+		s.enforce(entry, result)
 	}
 }
 
-func (s *Supervisor) signFiles(node *states.Node) {
-	for path := range paths(node) {
+func (s *Supervisor) signFiles(result *states.Result) {
+	for path := range allPaths(result) {
 		file := s.ledger.File(path)
 		if now := journal.Sign(s.Machine.Reader, path); now != file.Left {
 			file.Left = now
@@ -108,62 +112,30 @@ func (s *Supervisor) takeStock() {
 			delete(s.ledger.States, key)
 		}
 	}
-	if !s.pass.preview && len(s.ledger.Orphans) > 0 {
-		s.reviewOrphans()
+	if !s.ledger.Dirty() && len(s.ledger.Orphans) == 0 {
+		return
+	}
+	named := s.ledger.Named()
+	if !s.pass.preview {
+		s.reviewOrphans(named)
 	}
 	if s.ledger.Dirty() {
-		s.forgetFiles()
+		maps.DeleteFunc(s.ledger.Files, func(path string, _ journal.File) bool { return !named[pathResource(path)] && !s.exists(path) })
 	}
 }
 
 // reviewOrphans drops the orphans that are managed again, or gone.
-func (s *Supervisor) reviewOrphans() {
+func (s *Supervisor) reviewOrphans(named map[states.Resource]bool) {
 	before := len(s.ledger.Orphans)
-	for _, node := range s.pass.graph.Nodes {
-		for _, resource := range s.ledger.Resources(node) {
-			delete(s.ledger.Orphans, resource)
-		}
-	}
 	maps.DeleteFunc(s.ledger.Orphans, func(resource states.Resource, _ journal.Orphan) bool {
-		return s.managed(resource) || resource.Kind == states.KindPath && !journal.IsAlias(resource.Name) && !s.exists(resource.Name)
+		return named[resource] || resource.Kind == states.KindPath && !journal.IsAlias(resource.Name) && !s.exists(resource.Name)
 	})
 	if len(s.ledger.Orphans) < before {
 		s.ledger.Changed()
 	}
 }
 
-// managed reports whether a state of this run names a resource, or fills a folder above it.
-func (s *Supervisor) managed(resource states.Resource) bool {
-	if len(s.pass.managersOf(resource)) > 0 {
-		return true
-	}
-	if resource.Kind != states.KindPath {
-		return false
-	}
-	for folder := range ancestors(resource.Name) {
-		for _, node := range s.pass.managersOf(pathResource(folder)) {
-			if _, fills := node.State.(states.Producer); fills {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 func (s *Supervisor) exists(path string) bool {
 	info, _ := s.Machine.Lstat(path)
 	return info.Exists()
-}
-
-// forgetFiles drops the records of paths that are neither managed nor there any more.
-func (s *Supervisor) forgetFiles() {
-	named := make(map[states.Resource]bool, len(s.ledger.States))
-	for _, entry := range s.ledger.States {
-		for _, resource := range entry.Resources {
-			named[resource] = true
-		}
-	}
-	maps.DeleteFunc(s.ledger.Files, func(path string, _ journal.File) bool {
-		return !named[pathResource(path)] && !s.exists(path)
-	})
 }

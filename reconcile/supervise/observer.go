@@ -1,14 +1,12 @@
 package supervise
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"math"
 	"os"
 	"strings"
 
 	"github.com/brine/brine/reconcile/journal"
+	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/host"
 )
 
@@ -19,30 +17,40 @@ func (s *Supervisor) Temporary(path string) error {
 	return s.ledger.NoteTemporary(path)
 }
 
+// maxUncopiedLogged bounds the log of a run that deletes a large tree.
+const maxUncopiedLogged = 20
+
 // Losing implements host.Observer. It copies content that brine did not write.
 func (s *Supervisor) Losing(path string, content *os.File) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	acting := s.pass.acting
-	// A copy would defeat a state whose purpose is to free space.
-	if acting != nil && acting.Chunk.FullFunction() == "file.tidied" {
-		return nil
+	var by states.Definition
+	if s.pass.acting != nil {
+		by = *s.pass.acting.Definition
 	}
-	file := s.ledger.File(path)
-	digest, err := journal.Digest(io.NewSectionReader(content, 0, math.MaxInt64))
-	if err != nil || digest == file.Wrote {
+	info, err := content.Stat()
+	// A copy would defeat a state whose purpose is to free space.
+	if err != nil || by.Name == "file.tidied" {
 		return err
 	}
-	// An edit carries the other writer's content over into the new file.
-	if file.Created && (acting == nil || acting.Definition.Edits) {
-		file.Created = false
-		s.ledger.NoteFile(path, file)
+	file, now := s.ledger.File(path), ""
+	fits := s.keeper.Fits(info.Size(), by.Removes && !by.Edits)
+	if fits || file.Wrote != "" {
+		if now, err = journal.ContentOf(content, info.Size(), info.ModTime()); err != nil || now == file.Wrote && (by.Edits || !file.Mixed) {
+			return err
+		}
 	}
-	err = s.keeper.Keep(path, content, digest)
-	if errors.Is(err, journal.ErrTooLarge) {
+	if fits {
+		if err := s.keeper.Keep(path, content, now); err != nil {
+			return fmt.Errorf("cannot keep a copy of what is there now: %w", err)
+		}
+	} else if s.uncopied++; s.uncopied <= maxUncopiedLogged {
 		s.run.Log.Warn("no copy is kept of content that passes the bounds of the backups", "path", path)
-	} else if err != nil {
-		return fmt.Errorf("cannot keep a copy of what is there now: %w", err)
+	}
+	// An edit carries the other writer's content over into the new file.
+	if file.Mixed != by.Edits {
+		file.Created, file.Mixed = false, by.Edits
+		s.ledger.NoteFile(path, file)
 	}
 	return nil
 }
@@ -52,8 +60,8 @@ func (s *Supervisor) Wrote(path string, created bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	file := s.ledger.File(path)
-	// A file that brine only puts back, after someone deleted it, is not its creation.
-	file.Created = file.Created || created && !file.Left.Exists()
+	// A file that brine only puts back, or puts in the place of something that it removed, is not its creation.
+	file.Created = file.Created || created && !file.Left.Exists() && !s.pass.taken[path]
 	file.Left = journal.Sign(s.Machine.Reader, path)
 	file.Wrote = file.Left.Content
 	if s.pass.acting != nil {

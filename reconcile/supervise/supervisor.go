@@ -41,6 +41,8 @@ type Supervisor struct {
 	ledger *journal.Ledger
 	debts  *debts
 	pass   pass
+	// uncopied counts the files that were lost with no copy.
+	uncopied int
 }
 
 // pass is one trip of the engine through a graph. A rollback makes a second.
@@ -50,13 +52,15 @@ type pass struct {
 	preview bool
 	// acting is the state whose plan is being carried out.
 	acting *states.Node
+	// taken holds those of its paths at which something was before it began.
+	taken map[string]bool
 	// causes holds the cause of each result whose plan began, worked out before it did.
 	causes map[*states.Result]report.Cause
 	// touched holds the cause of the latest change to each resource, and removed those of removals.
 	touched, removed map[states.Resource]report.Cause
 	ended            map[*states.Node]report.Status
 	// managers is built when it is first needed.
-	managers map[states.Resource][]*states.Node
+	managers map[string][]*states.Node
 	Results
 }
 
@@ -82,8 +86,9 @@ func Open(run Run) (*Supervisor, error) {
 		return nil, err
 	}
 	ledger.Mask(run.Secrets)
-	s := &Supervisor{run: run, ledger: ledger, keeper: run.Folder.Keeper(run.Number)}
+	s := &Supervisor{run: run, ledger: ledger, keeper: run.Folder.Keeper(run.Number, run.Secrets)}
 	s.Machine = host.New(s)
+	s.Machine.CacheIn(run.Folder.HostCache())
 	if s.debts, err = openDebts(run.Folder, s.Machine.Reader, run.Secrets); err != nil {
 		return nil, err
 	}
@@ -95,6 +100,9 @@ func Open(run Run) (*Supervisor, error) {
 
 // Close makes the run's changes durable, and then the records of them.
 func (s *Supervisor) Close() error {
+	if s.uncopied > maxUncopiedLogged {
+		s.run.Log.Warn("no copy is kept of further files", "count", s.uncopied-maxUncopiedLogged)
+	}
 	return errors.Join(s.Machine.Close(), s.keeper.Close(), s.ledger.Save(), s.debts.save())
 }
 
@@ -127,10 +135,12 @@ func (s *Supervisor) Begin(graph *states.Graph, commit string, preview bool) {
 
 // End comes after it.
 func (s *Supervisor) End() Results {
-	s.takeStock()
 	results := s.pass.Results
+	// A state that was not reached may have taken over what looks abandoned.
 	if results.Unreached = len(s.pass.graph.Nodes) - len(s.pass.ended); results.Unreached > 0 {
 		results.Counts[report.StateSkipped] += results.Unreached
+	} else {
+		s.takeStock()
 	}
 	s.pass = pass{}
 	return results
@@ -156,11 +166,14 @@ func (s *Supervisor) Changing(result *states.Result) error {
 	if _, retried := s.pass.causes[result]; !retried || result.Reaction {
 		s.pass.causes[result] = s.cause(result, entry)
 	}
-	s.pass.acting = node
+	s.pass.acting, s.pass.taken = node, map[string]bool{}
+	for path := range allPaths(result) {
+		s.pass.taken[path] = s.exists(path)
+	}
 	if result.Listener {
 		return nil
 	}
-	s.enforce(entry, node)
+	s.enforce(entry, result)
 	// What always acts has no cause to carry over, and must not dirty the ledger on every run.
 	if cause := s.pass.causes[result]; cause != report.Always {
 		entry.Outstanding = cause
@@ -175,12 +188,14 @@ func (s *Supervisor) Finished(result *states.Result) {
 	defer s.mu.Unlock()
 	status := s.status(result)
 	var cause report.Cause
+	var owed bool
 	if result.Node != nil {
+		owed = result.Triggered && s.debts.owed(result.Node, s.pass.ended)
 		cause = s.account(result, status)
 	}
 	s.pass.Counts[status]++
 	if status != report.StateOK {
-		s.pass.States = append(s.pass.States, s.describe(result, status, cause))
+		s.pass.States = append(s.pass.States, s.describe(result, status, cause, owed))
 	}
 	s.progress(result)
 }
@@ -224,7 +239,7 @@ func (s *Supervisor) account(result *states.Result, status report.Status) report
 		cause = ""
 	}
 	if cause != "" {
-		s.touch(node, cause)
+		s.touch(result, cause)
 	}
 	// A change that comes with every run is in every run's history.
 	if status == report.StateChanged && (cause != report.Always || entry.LastChange == nil || entry.LastChange.Cause != cause) {
@@ -250,13 +265,13 @@ func (s *Supervisor) account(result *states.Result, status report.Status) report
 	return cause
 }
 
-func (s *Supervisor) describe(result *states.Result, status report.Status, cause report.Cause) report.State {
+func (s *Supervisor) describe(result *states.Result, status report.Status, cause report.Cause, owed bool) report.State {
 	result = result.Masked(s.run.Secrets)
 	chunk := result.Chunk
 	return report.State{
 		ID: validText(chunk.ID), Name: validText(chunk.Name), Function: chunk.FullFunction(),
 		SLS: chunk.SLS, File: chunk.File, Line: chunk.Line,
-		Status: status, Cause: cause, Paused: result.Held,
+		Status: status, Cause: cause, Paused: result.Held, Owed: owed && cause != "",
 		Comment: validText(result.Comment), Changes: validText(states.Describe(result.Changes)), Private: result.Private,
 	}
 }

@@ -54,7 +54,7 @@ func wholeStates() []states.Definition {
 	}
 }
 
-// editStates change something that they do not own, so it is no orphan once they are gone.
+// editStates change a part of something that they do not own.
 func editStates() []states.Definition {
 	all := []states.Definition{
 		{Name: "file.rename", Doc: "Moves a file or folder, if it is still there.", New: func() states.State { return &renamed{} }},

@@ -187,7 +187,7 @@ func (r *recurse) Plan(ctx context.Context, env *states.Env) (states.Plan, error
 	}
 	r.planParts(ctx, env, l, job)
 	plan, err := job.plan()
-	plan.Content = hex.EncodeToString(job.content.Sum(nil))
+	plan.Content, plan.Parts = hex.EncodeToString(job.content.Sum(nil)), job.filled
 	return plan, err
 }
 

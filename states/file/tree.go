@@ -24,6 +24,8 @@ type treeJob struct {
 	strays    sweep
 	faults    []error
 	content   hash.Hash
+	// filled lists every file and link, also those that are right.
+	filled []string
 }
 
 type part struct {
@@ -49,6 +51,7 @@ func (j *treeJob) add(machine *host.Reader, path string, plan func(*entry) (stat
 }
 
 func (j *treeJob) identify(path, content string) {
+	j.filled = append(j.filled, path)
 	fmt.Fprintf(j.content, "%s\x00%d\x00%s", path, len(content), content)
 }
 

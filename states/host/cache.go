@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -10,14 +11,17 @@ import (
 	"github.com/google/renameio/v2"
 )
 
+// CacheIn moves the cache to folder. Call it before the run starts.
+func (r *Reader) CacheIn(folder string) { r.cache = folder }
+
 // cachePath is where brine keeps what it can learn again, such as an archive's listing.
 func (r *Reader) cachePath(key string) string {
-	folder := "/var/cache"
+	usual := "/var/cache"
 	if r.euid != 0 {
-		folder, _ = os.UserCacheDir()
+		usual, _ = os.UserCacheDir()
 	}
 	name := sha256.Sum256([]byte(key))
-	return filepath.Join(folder, "brine", hex.EncodeToString(name[:16]))
+	return filepath.Join(cmp.Or(r.cache, filepath.Join(usual, "brine")), hex.EncodeToString(name[:16]))
 }
 
 // Recall returns what an earlier run remembered under key, or the zero value.

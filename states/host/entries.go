@@ -155,7 +155,7 @@ func (w *Writer) announceLossAt(dir int, name, path string) error {
 	if w.observer == nil {
 		return nil
 	}
-	old, err := openIfRegular(dir, name, path)
+	old, _, err := openIfRegular(dir, name, path)
 	if old == nil {
 		return err
 	}

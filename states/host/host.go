@@ -18,6 +18,8 @@ const standardPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/b
 // Reader looks at the machine, for the length of one run. It is safe for concurrent use.
 type Reader struct {
 	euid int
+	// cache is the folder of Remember, if it is not the user's usual one.
+	cache string
 	// generation counts changes, so that a memo knows when it may be stale.
 	generation atomic.Int64
 	memos      sync.Map
@@ -43,7 +45,7 @@ type Observer interface {
 	Temporary(path string) error
 	// Losing announces that a regular file is about to be replaced or deleted.
 	Losing(path string, content *os.File) error
-	// Wrote follows each file or link that was put in place. created is false if it replaced a regular file.
+	// Wrote follows each file or link that was put in place. created says that nothing was there.
 	Wrote(path string, created bool)
 }
 

@@ -81,7 +81,7 @@ func (w *Writer) Hardlink(target, path string) error {
 func (w *Writer) replace(op, path string, build func(dir int, temp string, old *os.File) error) error {
 	defer w.Forget()
 	return w.inParent(op, path, func(dir int, name string) error {
-		old, err := openIfRegular(dir, name, path)
+		old, taken, err := openIfRegular(dir, name, path)
 		if err != nil {
 			return err
 		}
@@ -104,21 +104,22 @@ func (w *Writer) replace(op, path string, build func(dir int, temp string, old *
 		}
 		if err == nil {
 			w.syncLater(path)
-			w.announceWrite(path, old == nil)
+			w.announceWrite(path, !taken)
 		}
 		return err
 	})
 }
 
-func openIfRegular(dir int, name, path string) (*os.File, error) {
+// openIfRegular also reports whether anything at all is there.
+func openIfRegular(dir int, name, path string) (file *os.File, taken bool, err error) {
 	if info, _ := statAt(dir, name, unix.AT_SYMLINK_NOFOLLOW); !info.IsRegular() {
-		return nil, nil
+		return nil, info.Exists(), nil
 	}
 	fd, err := unix.Openat(dir, name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil, err
+		return nil, true, err
 	}
-	return os.NewFile(uintptr(fd), path), nil
+	return os.NewFile(uintptr(fd), path), true, nil
 }
 
 // dress gives a new file attrs, over whatever old had.
