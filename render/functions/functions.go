@@ -16,7 +16,7 @@ func All() []render.Function {
 	return slices.Concat(
 		pillarFunctions(), grainFunctions(), configFunctions(), defaultsFunctions(), slsutilFunctions(),
 		treeFunctions(), matchFunctions(), pathFunctions(), logFunctions(), testFunctions(), masterFunctions(),
-		hashFunctions(), randomFunctions(), textFunctions(), networkFunctions(),
+		hashFunctions(), randomFunctions(), textFunctions(), networkFunctions(), jinjaFunctions(),
 	)
 }
 

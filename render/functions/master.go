@@ -15,6 +15,7 @@ func masterFunctions() []render.Function {
 	emptyDict := func() value.Value { return &value.Dict{} }
 	functions := []render.Function{
 		answer("mine.get", "Returns an empty dict: without a master there is no mine.", emptyDict),
+		answer("match.data", "Returns False, as it always does in Salt 3007.", func() value.Value { return value.Bool(false) }),
 		answer("saltutil.sync_all", "Returns an empty dict: there are no Python modules to copy.", emptyDict),
 	}
 	for _, kind := range strings.Fields("pillar grains modules matchers") {

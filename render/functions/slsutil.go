@@ -120,13 +120,13 @@ func slsutilRenderer(ctx context.Context, r *render.Renderer, a *rendererArgs) (
 }
 
 type serializeArgs struct {
-	Format  string      `arg:"serializer,required" doc:"yaml, json, python, configparser or keyvalue."`
+	Format  string      `arg:"serializer,required" doc:"yaml, json, toml, python, configparser or keyvalue."`
 	Value   value.Value `arg:"obj,required" doc:"The value."`
 	Options *value.Dict `arg:"**" doc:"The format's options, such as indent."`
 }
 
 type deserializeArgs struct {
-	Format  string      `arg:"serializer,required" doc:"yaml, json, configparser or keyvalue."`
+	Format  string      `arg:"serializer,required" doc:"yaml, json, toml, configparser or keyvalue."`
 	Text    string      `arg:"stream_or_string,required" doc:"The text."`
 	Options *value.Dict `arg:"**" doc:"The format's options, such as separator."`
 }

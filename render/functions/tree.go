@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/brine/brine/render"
+	"github.com/brine/brine/render/regex"
 	"github.com/brine/brine/render/value"
 )
 
@@ -24,6 +25,7 @@ func treeFunctions() []render.Function {
 				names, err := r.SLSNames(cmp.Or(a.Env, r.Env()))
 				return value.Strs(names), err
 			}),
+		render.Func("state.sls_exists", "Reports whether the tree has each named SLS. It does not render them.", slsArgs{}, slsExists),
 		listing("cp.list_master", "Lists the files of the tree.", fs.FileMode.IsRegular),
 		listing("cp.list_master_dirs", "Lists the folders of the tree.", fs.FileMode.IsDir),
 		render.Func("cp.list_master_symlinks", "Returns the target of each symbolic link in the tree.", listArgs{}, listLinks),
@@ -37,6 +39,21 @@ func treeFunctions() []render.Function {
 
 type inEnv struct {
 	Env string `arg:"saltenv" doc:"The environment, if not the current one."`
+}
+
+type slsArgs struct {
+	Names []string `arg:"mods,required" doc:"Names or globs, as a list or with commas between."`
+	inEnv
+}
+
+func slsExists(_ context.Context, r *render.Renderer, a *slsArgs) (value.Value, error) {
+	known, err := r.SLSNames(cmp.Or(a.Env, r.Env()))
+	for wanted := range strings.SplitSeq(strings.Join(a.Names, ","), ",") {
+		if !slices.ContainsFunc(known, func(name string) bool { return regex.Glob(strings.TrimSpace(wanted), name) }) {
+			return value.Bool(false), err
+		}
+	}
+	return value.Bool(true), err
 }
 
 type treePath struct {

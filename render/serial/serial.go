@@ -24,6 +24,8 @@ func Serialize(format string, v value.Value, options *value.Dict) (string, error
 		return with(options, struct{}{}, v, func(_ struct{}, v value.Value) (string, error) { return writePython(v) })
 	case "configparser":
 		return with(options, struct{}{}, v, func(_ struct{}, v value.Value) (string, error) { return writeINI(v) })
+	case "toml":
+		return with(options, struct{}{}, v, func(_ struct{}, v value.Value) (string, error) { return writeTOML(v) })
 	case "keyvalue":
 		return with(options, defaultKeyValue(), v, keyValueOptions.write)
 	}
@@ -39,6 +41,8 @@ func Deserialize(format, text string, options *value.Dict) (value.Value, error) 
 		return json.Load(text)
 	case "configparser":
 		return readINI(text)
+	case "toml":
+		return readTOML(text)
 	case "keyvalue":
 		return with(options, defaultKeyValue(), text, keyValueOptions.read)
 	}
@@ -46,7 +50,7 @@ func Deserialize(format, text string, options *value.Dict) (value.Value, error) 
 }
 
 func unknownFormat(format string) error {
-	return fmt.Errorf("the serializer '%s' is not available: use yaml, json, configparser, keyvalue or, for writing, python", format)
+	return fmt.Errorf("the serializer '%s' is not available: use yaml, json, toml, configparser, keyvalue or, for writing, python", format)
 }
 
 // with decodes options over their defaults, then converts input.

@@ -13,6 +13,7 @@ func TestFormats(t *testing.T) {
 		{"yaml", "{b: [1], a: é}", "{default_flow_style: false}", "a: \"\\xE9\"\nb:\n- 1"},
 		{"json", "{b: 1, a: é}", "{sort_keys: true, separators: [',', ':']}", `{"a":"é","b":1}`},
 		{"configparser", `{s: {key: "a\nb"}}`, "{}", "[s]\nkey = a\n\tb\n\n"},
+		{"toml", `{1a: "\e", mixed: [1, {k: v}], t: {x: [{y: 1.0}]}}`, "{}", "1a = \"\\u001b\"\nmixed = [ 1, { k = \"v\" },]\n\n[t]\n[[t.x]]\ny = 1.0\n\n"},
 		{"keyvalue", "{a: x, b: y=z}", "{}", "a=x\nb=y=z"},
 	} {
 		v, _ := yaml.Load(c.source)
@@ -30,7 +31,7 @@ func TestFormats(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	for _, format := range []string{"msgpack", "configparser", "keyvalue"} {
+	for _, format := range []string{"msgpack", "toml", "configparser", "keyvalue"} {
 		if _, err := Serialize(format, value.Int(1), nil); err == nil {
 			t.Errorf("%s wrote a number", format)
 		}

@@ -5,6 +5,7 @@ import (
 	"github.com/brine/brine/states/cmd"
 	"github.com/brine/brine/states/module"
 	"github.com/brine/brine/states/network"
+	"github.com/brine/brine/states/probe"
 	"github.com/brine/brine/states/test"
 )
 
@@ -13,6 +14,7 @@ func core() []states.Module {
 		cmd.Module(),
 		module.Module(),
 		network.Module(),
+		probe.Module(),
 		test.Module(),
 	}
 }

@@ -90,6 +90,8 @@ func metadataFunctions() []states.Function {
 		statField("group", "Returns the name of a file's group."),
 		statField("uid", "Returns the number of a file's owner."),
 		statField("gid", "Returns the number of a file's group."),
+		states.Func("file.lstat", "Describes a path as lstat(2) does, or returns an empty mapping.", located{}, lstat),
+		states.Func("file.statvfs", "Describes the file system that holds a path, as statvfs(3) does.", located{}, fileSystem),
 		states.Func("file.access", "Reports whether brine may read, write or run a file.", accessArgs{}, access),
 		states.Func("file.readlink", "Returns a symlink's target.", readlinkArgs{}, readlink),
 		states.Func("file.readdir", "Lists the names in a folder, with . and .. first.", located{}, readdir),
@@ -146,7 +148,6 @@ func stats(c states.Caller, a *statsArgs) (*value.Dict, error) {
 		return nil, fmt.Errorf("Path not found: %s", found.path)
 	}
 	info := found.info(a.Follow)
-	seconds := func(t time.Time) value.Value { return value.Float(float64(t.Unix()) + float64(t.Nanosecond())/1e9) }
 	all := value.DictOf(
 		value.Pair("inode", value.Int(info.Inode)), value.Pair("uid", value.Int(info.UID)), value.Pair("gid", value.Int(info.GID)),
 		value.Pair("group", nameOf(&info.GID, c.Host.GroupName)), value.Pair("user", nameOf(&info.UID, c.Host.UserName)),
@@ -164,6 +165,35 @@ func stats(c states.Caller, a *statsArgs) (*value.Dict, error) {
 	resolved, _ := c.Host.Resolve(found.path)
 	all.Set("target", value.Str(cmp.Or(resolved, found.path)))
 	return all, nil
+}
+
+func seconds(t time.Time) value.Value {
+	return value.Float(float64(t.Unix()) + float64(t.Nanosecond())/1e9)
+}
+
+func lstat(_ context.Context, c states.Caller, a *located) (value.Value, error) {
+	found := a.look(c)
+	info := found.own
+	if !info.Exists() {
+		return value.NewDict(0), nil
+	}
+	return value.DictOf(
+		value.Pair("st_atime", seconds(info.Accessed)), value.Pair("st_ctime", seconds(info.Changed)), value.Pair("st_gid", value.Int(info.GID)),
+		value.Pair("st_mode", value.Int(info.RawMode())), value.Pair("st_mtime", seconds(info.Modified)),
+		value.Pair("st_nlink", value.Int(c.Host.Names(found.path))), value.Pair("st_size", value.Int(info.Size)), value.Pair("st_uid", value.Int(info.UID))), nil
+}
+
+func fileSystem(_ context.Context, c states.Caller, a *located) (value.Value, error) {
+	const flagsAreValid = 0x20 // set by the kernel, and hidden by statvfs
+	fs, err := c.Host.FileSystem(a.path(c))
+	if err != nil {
+		return nil, fmt.Errorf("Could not statvfs '%s': %w", a.Path, err)
+	}
+	return value.DictOf(
+		value.Pair("f_bavail", value.Int(fs.Bavail)), value.Pair("f_bfree", value.Int(fs.Bfree)), value.Pair("f_blocks", value.Int(fs.Blocks)),
+		value.Pair("f_bsize", value.Int(fs.Bsize)), value.Pair("f_favail", value.Int(fs.Ffree)), value.Pair("f_ffree", value.Int(fs.Ffree)),
+		value.Pair("f_files", value.Int(fs.Files)), value.Pair("f_flag", value.Int(fs.Flags&^flagsAreValid)),
+		value.Pair("f_frsize", value.Int(fs.Frsize)), value.Pair("f_namemax", value.Int(fs.Namelen))), nil
 }
 
 func access(_ context.Context, c states.Caller, a *accessArgs) (value.Value, error) {

@@ -18,7 +18,7 @@ type serialized struct {
 	target
 	Dataset       value.Value   `arg:"dataset" doc:"The data."`
 	DatasetPillar string        `arg:"dataset_pillar" doc:"The pillar key that holds the data."`
-	Serializer    string        `arg:"serializer" doc:"yaml, which is the default, json, python, configparser or keyvalue."`
+	Serializer    string        `arg:"serializer" doc:"yaml, which is the default, json, toml, python, configparser or keyvalue."`
 	Formatter     string        `arg:"formatter" doc:"Stands in for serializer."`
 	WriteOptions  []*value.Dict `arg:"serializer_opts" doc:"Options for the format, such as indent."`
 	ReadOptions   []*value.Dict `arg:"deserializer_opts" doc:"Options for reading the file, with merge_if_exists."`

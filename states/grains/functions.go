@@ -82,6 +82,7 @@ func functions() []states.Function {
 			}),
 		states.Func("grains.append", "Adds a value to a list, creating it if need be.", appending{}, appendTo),
 		states.Func("grains.remove", "Takes a value out of a list.", removing{}, removeFrom),
+		states.Func("dnsutil.serial", "Returns a DNS zone's serial number: the one last kept, or today's first.", serialArgs{}, zoneSerial),
 	}
 }
 

@@ -35,6 +35,15 @@ func (r *Reader) Names(path string) int {
 	return int(st.Nlink)
 }
 
+// FileSystem describes the file system that holds path.
+func (r *Reader) FileSystem(path string) (described unix.Statfs_t, err error) {
+	err = unix.Statfs(path, &described)
+	return described, err
+}
+
+// RawMode is the whole of st_mode: the sort of file, and its permissions.
+func (i Info) RawMode() uint32 { return i.kind | uint32(i.Mode) }
+
 // Permits reports whether brine may use path as the low three bits of a mode say.
 func (r *Reader) Permits(path string, use Mode) bool { return unix.Access(path, uint32(use)) == nil }
 

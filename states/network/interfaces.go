@@ -58,9 +58,14 @@ type interfaceArgs struct {
 	Name string `arg:"iface,required" doc:"The interface."`
 }
 
-// onInterface fails for an unknown interface. Salt returns the complaint as if it were the answer.
+// onInterface answers for an unknown interface with Salt's complaint, and logs it. Trees
+// ask about interfaces that only some nodes have, for defaults that the others never use.
 func onInterface(name, doc string, answer func(netinfo.Interface) value.Value) states.Function {
-	return onInterfaces(name, doc, interfaceArgs{}, func(links []netinfo.Interface, a *interfaceArgs) (value.Value, error) {
+	return states.Func(name, doc, interfaceArgs{}, func(_ context.Context, c states.Caller, a *interfaceArgs) (value.Value, error) {
+		links, err := netinfo.Interfaces()
+		if err != nil {
+			return nil, err
+		}
 		var names []string
 		for _, link := range links {
 			if link.Name == a.Name {
@@ -68,7 +73,9 @@ func onInterface(name, doc string, answer func(netinfo.Interface) value.Value) s
 			}
 			names = append(names, link.Name)
 		}
-		return nil, fmt.Errorf("there is no interface %q; this machine has %s", a.Name, strings.Join(names, ", "))
+		complaint := fmt.Sprintf(`Interface "%s" not in available interfaces: "%s"`, a.Name, strings.Join(names, `", "`))
+		c.Render.Log().Error(complaint, "function", name)
+		return value.Str(complaint), nil
 	})
 }
 

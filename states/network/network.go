@@ -1,5 +1,5 @@
 // Package network holds the execution functions that read the machine's interfaces and
-// routes, or ask a name server. Those that only compute are in render/functions.
+// routes, ask a name server, or try to reach a host. Those that only compute are in render/functions.
 package network
 
 import (
@@ -12,7 +12,7 @@ import (
 
 // Module returns the functions of network, dig and dnsutil.
 func Module() states.Module {
-	return states.Module{Functions: slices.Concat(interfaceFunctions(), routeFunctions(), nameFunctions())}
+	return states.Module{Functions: slices.Concat(interfaceFunctions(), routeFunctions(), nameFunctions(), reachFunctions())}
 }
 
 type noArgs struct{}

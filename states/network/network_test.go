@@ -1,6 +1,7 @@
 package network
 
 import (
+	"fmt"
 	"net"
 	"net/netip"
 	"testing"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/brine/brine/render/netinfo"
 	"github.com/brine/brine/render/value"
+	"github.com/brine/brine/states"
 )
 
 // nameServer answers on loopback, and knows only web.example.test.
@@ -72,5 +74,19 @@ func TestDescriptions(t *testing.T) {
 		if got := value.Repr(described); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestConnectReachesAListener(t *testing.T) {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	port := int(netip.MustParseAddrPort(listener.Addr().String()).Port())
+	got, err := connect(t.Context(), states.Caller{}, &connectArgs{Host: "127.0.0.1", Port: port, Protocol: "tcp", Timeout: 5})
+	want := fmt.Sprintf("{'result': True, 'comment': 'Successfully connected to 127.0.0.1 (127.0.0.1) on tcp port %d'}", port)
+	if err != nil || value.Repr(got) != want {
+		t.Errorf("got %s, %v", value.Repr(got), err)
 	}
 }

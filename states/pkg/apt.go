@@ -24,6 +24,7 @@ const dpkgStatus = "/var/lib/dpkg/status"
 const exactNames = "-oAPT::Cmd::Pattern-Only=true"
 
 var aptFacts = facts{
+	findOwner: "dpkg-query --search",
 	sources: []string{
 		"/etc/apt/sources.list", "/etc/apt/sources.list.d/*", "/etc/apt/trusted.gpg", "/etc/apt/trusted.gpg.d/*",
 		"/etc/apt/keyrings/*", "/usr/share/keyrings/*", "/var/lib/dpkg/arch",

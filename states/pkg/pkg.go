@@ -36,7 +36,7 @@ func Module() states.Module {
 			removing(define("pkg.unheld", "Lets held packages be upgraded again.",
 				func() states.State { return &unheld{invocation: defaultInvocation} })),
 		},
-		Functions: functions(),
+		Functions: append(functions(), lookupFunctions()...),
 	}
 }
 
@@ -79,6 +79,8 @@ type facts struct {
 	environment     []string
 	// extension ends the name of a package file.
 	extension string
+	// findOwner is the command that prints the package of a path, then a colon.
+	findOwner string
 	// notHeld is how changes name the opposite of "hold".
 	notHeld string
 }

@@ -18,7 +18,7 @@ import (
 // Module returns the pkgrepo states.
 func Module() states.Module {
 	unsupported := []string{"copr", "consolidate", "ppa_auth", "keyid_ppa", "basedir"}
-	return states.Module{States: []states.Definition{
+	return states.Module{Functions: functions(), States: []states.Definition{
 		{
 			Name: "pkgrepo.managed", Doc: "Configures a package repository. With dnf, any further argument is an option in its section.",
 			New: func() states.State { return &managed{} }, Unsupported: unsupported, Ignored: []string{"strict_config"}, Edits: true,

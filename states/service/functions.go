@@ -28,6 +28,9 @@ func functions() []states.Function {
 			func(_ context.Context, c states.Caller, a *masking) (value.Value, error) {
 				return value.Bool(a.isMasked(c.Host.Reader)), a.Validate()
 			}),
+		listing("service.get_enabled", "Lists the services that are set to start at boot.", func(now status) bool { return now.boot == bootOn }),
+		listing("service.get_disabled", "Lists the services that do not start at boot.", func(now status) bool { return now.boot == bootOff }),
+		listing("service.get_running", "Lists the services that are running.", func(now status) bool { return now.running }),
 		states.Func("service.get_all", "Lists the services.", struct{}{},
 			func(ctx context.Context, c states.Caller, _ *struct{}) (value.Value, error) {
 				names, err := list(ctx, c)
@@ -55,6 +58,23 @@ func list(ctx context.Context, c states.Caller) ([]string, error) {
 	return system.list(ctx)
 }
 
+func listing(name, doc string, wanted func(status) bool) states.Function {
+	return states.Func(name, doc, struct{}{}, func(ctx context.Context, c states.Caller, _ *struct{}) (value.Value, error) {
+		names, err := list(ctx, c)
+		var kept []string
+		for _, name := range names {
+			_, now, err := look(ctx, &states.Env{Host: c.Host.Reader}, name, "")
+			if err != nil {
+				return nil, err
+			}
+			if wanted(now) {
+				kept = append(kept, name)
+			}
+		}
+		return value.Strs(kept), err
+	})
+}
+
 type statusArgs struct {
 	named
 	Pattern string `arg:"sig" doc:"With init scripts, a pattern for its process's command line."`
@@ -62,7 +82,7 @@ type statusArgs struct {
 
 func isRunning(ctx context.Context, c states.Caller, a *statusArgs) (value.Value, error) {
 	if !regex.IsGlob(a.Name) {
-		_, now, err := a.look(ctx, c, a.Pattern)
+		now, err := a.ask(ctx, c, a.Pattern)
 		return value.Bool(now.running), err
 	}
 	names, err := list(ctx, c)
@@ -81,7 +101,7 @@ func isRunning(ctx context.Context, c states.Caller, a *statusArgs) (value.Value
 
 func question(name, doc string, answer func(status) bool) states.Function {
 	return states.Func(name, doc, named{}, func(ctx context.Context, c states.Caller, a *named) (value.Value, error) {
-		_, now, err := a.look(ctx, c, "")
+		now, err := a.ask(ctx, c, "")
 		return value.Bool(answer(now)), err
 	})
 }

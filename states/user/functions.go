@@ -1,7 +1,9 @@
 package user
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 
@@ -39,6 +41,12 @@ type newPassword struct {
 type hashing struct {
 	Password  string `arg:"password,required" doc:"The clear text."`
 	Salt      string `arg:"crypt_salt" doc:"The salt. The default is random."`
+	Algorithm string `arg:"algorithm" doc:"sha512, sha256 or md5."`
+}
+
+type saltFirst struct {
+	Salt      string `arg:"crypt_salt" doc:"The salt. The default is random."`
+	Password  string `arg:"password" doc:"The clear text."`
 	Algorithm string `arg:"algorithm" doc:"sha512, sha256 or md5."`
 }
 
@@ -98,6 +106,10 @@ func shadowFunctions() []states.Function {
 				return entry.describe(), err
 			}),
 		states.Func("shadow.gen_password", "Hashes a password for /etc/shadow.", hashing{Algorithm: "sha512"}, generate),
+		states.Func("random.shadow_hash", "Hashes a password for /etc/shadow, or a random one.", saltFirst{Algorithm: "sha512"},
+			func(ctx context.Context, c states.Caller, a *saltFirst) (value.Value, error) {
+				return generate(ctx, c, &hashing{cmp.Or(a.Password, rand.Text()), a.Salt, a.Algorithm})
+			}),
 		states.Func("shadow.set_password", "Sets a user's password hash.", newPassword{},
 			func(ctx context.Context, c states.Caller, a *newPassword) (value.Value, error) {
 				return modify(ctx, c, &present{named: a.named, Password: a.Password, EnforcePassword: true})
