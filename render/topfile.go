@@ -160,7 +160,10 @@ func (t *topReader) entries(doc *document, targets *value.Dict) []*topEntry {
 
 func (t *topReader) item(entry *topEntry, item value.Value) {
 	settings, isDict := item.(*value.Dict)
-	if name, isText := item.(value.Str); isText && name != "" {
+	if name, isText := item.(value.Str); strings.HasPrefix(string(name), "match:") {
+		// Read as an SLS name, it would leave a target that silently selects no node.
+		t.report(entry.at, fmt.Errorf("%+q under the target '%s' needs a plain space after its colon", name, entry.expr))
+	} else if isText && name != "" {
 		entry.items = append(entry.items, topItem{name: string(name)})
 	} else if !isDict && !value.IsNone(item) {
 		t.report(entry.at, fmt.Errorf("%s under the target '%s' is not an SLS name; quote it if it is meant as one", value.Repr(item), entry.expr))

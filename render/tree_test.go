@@ -47,6 +47,14 @@ func TestTopFileWithoutTheNodesSection(t *testing.T) {
 	refused(t, err, "salt/top.sls:1", "no section 'prod'", "base, dev", "commit-prod")
 }
 
+func TestAMatcherWithoutItsSpaceIsRefused(t *testing.T) {
+	for _, item := range []string{"match:grain", "match:\u00a0grain"} {
+		repo := repository{"prod": {"salt/top.sls": "base:\n  'role:db':\n    - " + item + "\n    - db\n"}}
+		_, err := render.New(repo.config(t, "prod")).Highstate(t.Context())
+		refused(t, err, "salt/top.sls:2", "a plain space after its colon")
+	}
+}
+
 func TestOtherBranchesOpenOnlyWhenUsed(t *testing.T) {
 	repo := repository{
 		"prod": files{"salt/a.sls": "include: [base: lib]\n"}.assigning("a"),

@@ -109,7 +109,7 @@ func TestRefusals(t *testing.T) {
 		"log_format: xml":         "neither text nor json",
 		"log_level: loud":         "not one of debug",
 		"state_dir: ''":           "state_dir is empty",
-		"repo: 'open":             "brine.yaml: yaml:",
+		"repo: 'open":             "brine.yaml: line 1: found unexpected end",
 	} {
 		_, err := load(t, t.TempDir(), text)
 		if err == nil || !strings.Contains(err.Error(), want) {

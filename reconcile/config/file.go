@@ -35,7 +35,8 @@ func (c *Config) read(named string) error {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil
 	} else if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		_, explained := saltyaml.Load(string(raw)) // it finds the line at fault, and the likely cause
+		return fmt.Errorf("%s: %w", path, cmp.Or(explained, err))
 	}
 	if !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {
 		return fmt.Errorf("%s holds more than one YAML document: remove the --- between them", path)

@@ -50,6 +50,8 @@ func TestRefusalsNameTheLine(t *testing.T) {
 		{"a: 1\nb: 'open\nc: 2\nd: 3\n", 2, "end of stream"},
 		{"a: 1\nb\n\nc: 2\n", 2, "expected ':'"},
 		{"a:\n\tb: 1\n", 2, "not tabs"},
+		{"```yaml\na: 1\n```\n", 1, "Markdown fence"},
+		{"a:\u00a01\nb: 2\n", 2, "no-break space"},
 		{"a: 1\nb: *nothing\n", 2, "unknown anchor"},
 		{"a: 1\nb: \x01\n", 2, "control characters"},
 		{"a: &x 1\nb: &x 2\n", 2, "duplicate anchor"},

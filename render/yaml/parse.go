@@ -121,10 +121,27 @@ func syntaxError(decoder *yaml.Decoder, text string, err error) *Error {
 	}
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	line = min(line, len(lines)-1)
-	if strings.Contains(message, "cannot start any token") && strings.HasPrefix(strings.TrimLeft(lines[line], " "), "\t") {
-		message += ": indent with spaces, not tabs"
+	return &Error{line + 1, message + hint(message, lines[:line+1])}
+}
+
+// hint names what an editor, or pasting from a page, may have left in the lines up to a fault.
+func hint(message string, lines []string) string {
+	last := strings.TrimLeft(lines[len(lines)-1], " ")
+	if strings.Contains(message, "cannot start any token") {
+		switch {
+		case strings.HasPrefix(last, "\t"):
+			return ": indent with spaces, not tabs"
+		case strings.HasPrefix(last, "```"):
+			return ": remove the Markdown fence"
+		}
 	}
-	return &Error{line + 1, message}
+	// A key that lacks its space runs on as text, so the fault shows on the next line.
+	for _, line := range lines[max(len(lines)-2, 0):] {
+		if strings.Contains(line, ":\u00a0") || strings.HasPrefix(strings.TrimLeft(line, " -"), "\u00a0") {
+			return ": this line or the one before has a no-break space (U+00A0); type a plain one"
+		}
+	}
+	return ""
 }
 
 // parserField reads a number from the decoder's private state, or 0 if it has no such field.
