@@ -21,7 +21,7 @@ import (
 type callPrinter struct {
 	format, stateOutput, stateVerbose string
 	indent                            int
-	noColour, forceColour             bool
+	noColour, forceColour, byID       bool
 
 	// secrets is nil under unmask=True.
 	secrets *mask.Set
@@ -37,7 +37,7 @@ var (
 func (p *callPrinter) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&p.format, "out", "nested", "the output's `format`: "+strings.Join(callFormats, ", "))
 	flags.IntVar(&p.indent, "out-indent", 4, "the JSON indent; below 0, one line")
-	flags.StringVar(&p.stateOutput, "state-output", "full", "how much to print of each state: "+strings.Join(stateOutputs, ", "))
+	flags.StringVar(&p.stateOutput, "state-output", "full", "how much to print of each state: "+strings.Join(stateOutputs, ", ")+"; a suffix _id names short lines by ID")
 	flags.StringVar(&p.stateVerbose, "state-verbose", "True", "False leaves out states that were already right")
 	flags.BoolVar(&p.noColour, "no-color", false, "print no colour")
 	flags.BoolVar(&p.forceColour, "force-color", false, "print colour, even to a pipe")
@@ -57,7 +57,7 @@ func (p *callPrinter) open(out io.Writer) error {
 	if !slices.Contains(callFormats, p.format) {
 		return fmt.Errorf("--out must be one of %s", strings.Join(callFormats, ", "))
 	}
-	if !slices.Contains(stateOutputs, p.stateOutput) {
+	if p.stateOutput, p.byID = strings.CutSuffix(p.stateOutput, "_id"); !slices.Contains(stateOutputs, p.stateOutput) {
 		return fmt.Errorf("--state-output must be one of %s", strings.Join(stateOutputs, ", "))
 	}
 	p.out, p.painter = bufio.NewWriterSize(out, 64<<10), painter(p.forceColour) || painterFor(out) && painter(!p.noColour)

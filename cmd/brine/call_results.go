@@ -64,8 +64,12 @@ func (p *callPrinter) result(r *states.Result) {
 	}
 	started, duration := r.Started.Format(clockFormat), value.String(milliseconds(r.Duration))+" ms"
 	if p.stateOutput == "terse" || p.stateOutput == "mixed" && tint != red || p.stateOutput == "changes" && tint == green {
+		name := r.Chunk.Name
+		if p.byID {
+			name = r.Chunk.ID
+		}
 		p.line(tint, 2, fmt.Sprintf("Name: %s - Function: %s - Result: %s - Started: %s - Duration: %s",
-			r.Chunk.Name, r.Chunk.FullFunction(), word, started, duration))
+			name, r.Chunk.FullFunction(), word, started, duration))
 		return
 	}
 	field := func(label, text string) {

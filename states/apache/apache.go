@@ -69,6 +69,6 @@ func (s *toggle) Plan(_ context.Context, env *states.Env) (states.Plan, error) {
 	if available := s.path("available"); s.on && !env.Host.Exists(available) {
 		return states.Plan{}, kit.Missing(states.KindPath, available, "Failed to enable %s Apache %s: %s does not exist", s.Name, s.noun, available)
 	}
-	return kit.Act("Apache "+s.noun+" "+s.Name+" is set to be "+word+".", "", value.DictOf(value.Pair("old", was), value.Pair("new", becomes)),
+	return kit.Foretell("Apache "+s.noun+" "+s.Name+" is set to be "+word+".", "", value.DictOf(value.Pair("old", was), value.Pair("new", becomes)),
 		kit.Run(append(argv, "--quiet", s.Name)...)), nil
 }

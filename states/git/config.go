@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/brine/brine/render/args"
@@ -29,12 +30,13 @@ func (c *configFile) validate(key string) error {
 	return kit.Operand("name", key)
 }
 
-func (c *configFile) command(option string, operands ...string) host.Command {
-	scope, folder := "--local", c.Repo
+func (c *configFile) command(machine *host.Reader, option string, operands ...string) host.Command {
+	scope, folder, user := "--local", c.Repo, c.User
 	if c.Global {
-		scope, folder = "--global", "/"
+		// Naming the user gives git a HOME, which a daemon lacks.
+		scope, folder, user = "--global", "/", cmp.Or(c.User, strconv.Itoa(machine.UID()))
 	}
-	return host.Command{Args: append([]string{"git", "config", scope, "--null", option, "--"}, operands...), Dir: folder, User: c.User}
+	return host.Command{Args: append([]string{"git", "config", scope, "--null", option, "--"}, operands...), Dir: folder, User: user}
 }
 
 // read returns the entries that a query prints.
@@ -45,7 +47,7 @@ func (c *configFile) read(ctx context.Context, machine *host.Reader, option stri
 	if !c.Global && !machine.Exists(c.Repo) {
 		return nil, kit.Missing(states.KindPath, c.Repo, "The repository %s does not exist", c.Repo)
 	}
-	out, err := machine.Query(ctx, c.command(option, operands...))
+	out, err := machine.Query(ctx, c.command(machine, option, operands...))
 	if err == nil && out.Code != 0 && out.Stderr != "" { // an absent key fails in silence
 		err = errors.New(strings.TrimSpace(out.Stderr))
 	}
@@ -103,9 +105,9 @@ func (s *configSet) Plan(ctx context.Context, env *states.Env) (states.Plan, err
 	if len(have) > 0 {
 		old, verb = value.Strs(have), " set to "
 	}
-	steps := []kit.Action{kit.Do(s.command("--replace-all", s.Name, s.wanted[0]))}
+	steps := []kit.Action{kit.Do(s.command(env.Host, "--replace-all", s.Name, s.wanted[0]))}
 	for _, text := range s.wanted[1:] {
-		steps = append(steps, kit.Do(s.command("--add", s.Name, text)))
+		steps = append(steps, kit.Do(s.command(env.Host, "--add", s.Name, text)))
 	}
 	change := value.DictOf(value.Pair("old", old), value.Pair("new", value.Strs(s.wanted)))
 	plan := kit.Act(title+" would be"+verb+shown, title+" was"+verb+shown, kit.Change(s.Name, change), kit.Steps(steps...))
@@ -137,8 +139,8 @@ func (s *configUnset) Plan(ctx context.Context, env *states.Env) (states.Plan, e
 			return states.Plan{}, fmt.Errorf("Several values of %s match. Set 'all' to True to remove them", key)
 		}
 		if doomed.Set(key, value.NewList(append(earlier, value.Str(text))...)); !repeated {
-			steps = append(steps, kit.Do(s.command("--unset-all", key, values)))
+			steps = append(steps, kit.Do(s.command(env.Host, "--unset-all", key, values)))
 		}
 	}
-	return foretold(fmt.Sprintf("%d key(s) would have value(s) unset", doomed.Len()), "Value(s) successfully unset", doomed, kit.Steps(steps...)), nil
+	return kit.Foretell(fmt.Sprintf("%d key(s) would have value(s) unset", doomed.Len()), "Value(s) successfully unset", doomed, kit.Steps(steps...)), nil
 }

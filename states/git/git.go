@@ -41,13 +41,6 @@ func Module() states.Module {
 	}}
 }
 
-// foretold is kit.Act for a plan whose preview shows its changes.
-func foretold(preview, done string, changes *value.Dict, action kit.Action) states.Plan {
-	plan := kit.Act(preview, done, changes, action)
-	plan.Changes = changes
-	return plan
-}
-
 type cloned struct{ repository }
 
 func (s *cloned) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
@@ -60,7 +53,7 @@ func (s *cloned) Plan(ctx context.Context, env *states.Env) (states.Plan, error)
 		if s.Branch != "" {
 			options, suffix = []string{"--branch", s.Branch}, " with branch '"+s.Branch+"'"
 		}
-		return foretold(s.shown()+" would be cloned to "+s.Target+suffix, s.shown()+" cloned to "+s.Target+suffix,
+		return kit.Foretell(s.shown()+" would be cloned to "+s.Target+suffix, s.shown()+" cloned to "+s.Target+suffix,
 			kit.Texts("new", s.shown()+" => "+s.Target),
 			func(ctx context.Context, w *host.Writer) error { return s.clone(ctx, w, options...) }), nil
 	}
@@ -74,7 +67,7 @@ func (s *cloned) Plan(ctx context.Context, env *states.Env) (states.Plan, error)
 	case current:
 		return kit.Settled("Repository already exists at %s and is checked out to branch '%s'", s.Target, current), nil
 	}
-	return foretold("Branch would be changed to '"+s.Branch+"'", "Branch changed to '"+s.Branch+"'",
+	return kit.Foretell("Branch would be changed to '"+s.Branch+"'", "Branch changed to '"+s.Branch+"'",
 		kit.Change("branch", kit.Texts("old", current, "new", s.Branch)),
 		func(ctx context.Context, w *host.Writer) error {
 			return s.do(ctx, w, "checkout", "--quiet", s.Branch, "--")

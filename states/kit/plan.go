@@ -32,6 +32,13 @@ func Act(preview, done string, changes *value.Dict, action Action) states.Plan {
 	}}
 }
 
+// Foretell is Act for a state whose preview shows its changes too.
+func Foretell(preview, done string, changes *value.Dict, action Action) states.Plan {
+	plan := Act(preview, done, changes, action)
+	plan.Changes = changes
+	return plan
+}
+
 // Run is the Action of running one program, which must succeed.
 func Run(argv ...string) Action { return Do(host.Argv(argv...)) }
 

@@ -129,7 +129,7 @@ func (s *installed) Plan(ctx context.Context, env *states.Env) (states.Plan, err
 		options = append(options, "--registry="+s.Registry)
 	}
 	names := strings.Join(absent, ", ")
-	plan := kit.Act("NPM package(s) '"+names+"' are set to be installed", "Package(s) '"+names+"' successfully installed",
+	plan := kit.Foretell("NPM package(s) '"+names+"' are set to be installed", "Package(s) '"+names+"' successfully installed",
 		value.DictOf(value.Pair("old", value.NewList()), value.Pair("new", value.Strs(absent))),
 		s.action("install", slices.Concat(options, []string{"--"}, absent)...))
 	if s.ForceReinstall {

@@ -1,4 +1,4 @@
-// Package postgres keeps PostgreSQL roles, databases, schemas, extensions and tablespaces, through psql.
+// Package postgres keeps PostgreSQL roles, privileges, databases, schemas, extensions and tablespaces, through psql.
 package postgres
 
 import (
@@ -38,6 +38,8 @@ func Module() states.Module {
 		dropped("postgres_tablespace", "Drops an empty PostgreSQL tablespace.", drop("Tablespace", "TABLESPACE", tablespacesQuery)),
 		present("postgres_schema", "Creates a schema in a database.", func() states.State { return &schema{} }),
 		dropped("postgres_schema", "Drops an empty schema from a database.", func() states.State { return &absentSchema{} }),
+		present("postgres_privileges", "Grants privileges to a role.", func() states.State { return &granted{} }),
+		dropped("postgres_privileges", "Revokes privileges from a role.", func() states.State { return &revoked{} }),
 		extensions,
 		dropped("postgres_extension", "Drops an extension from the database that maintenance_db names.", func() states.State {
 			return &absentExtension{absent: absent{noun: "Extension", object: "EXTENSION", query: extensionsQuery}}
