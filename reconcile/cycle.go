@@ -171,7 +171,10 @@ func (c *cycle) choose(ctx context.Context) *checkout {
 func (c *cycle) newest(ctx context.Context) (*checkout, error) {
 	if c.pin != "" {
 		c.notice("pinned to %s; `brine unpin` follows the branch again", report.Short(c.pin))
-		_, _ = c.git.tip(ctx, c.home()) // for the report, which has any failure too
+		// The tip is for the report, which has any failure too. It also shows that a new repo or environment is no typo.
+		if _, err := c.git.tip(ctx, c.home()); err != nil && c.stale {
+			return &checkout{}, err
+		}
 		fixed, err := c.git.pinned(ctx, c.pin, c.position.InForce)
 		if err != nil {
 			return &checkout{}, err

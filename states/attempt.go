@@ -137,7 +137,7 @@ func (r *run) planAndAct(result *Result, try attempt) error {
 		env.Triggers, planner = try.triggers, reactor.React
 	}
 	plan, err := planner(r.ctx, env)
-	result.Changes, result.Motive, result.Private = plan.Changes, plan.Motive, plan.Private
+	result.Changes, result.Motive, result.Private, result.Incidental = plan.Changes, plan.Motive, plan.Private, plan.Incidental
 	if err != nil {
 		return err
 	}

@@ -50,6 +50,8 @@ type Result struct {
 	Triggered bool
 	// Reaction says that the plan in hand exists only because of that.
 	Reaction bool
+	// Incidental is that of the plan in hand.
+	Incidental bool
 	// Listener marks the second result of a state with listen, at the end of the run.
 	Listener bool
 

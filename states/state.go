@@ -57,6 +57,8 @@ type Plan struct {
 	Rehearse func(ctx context.Context, w *host.Writer) (Outcome, error)
 	// Inert marks a Do that leaves nothing on the machine, so a preview carries it out too.
 	Inert bool
+	// Incidental marks a Do that is no substitute for a reaction, as enabling a service is none for its restart.
+	Incidental bool
 	// Comment is the result's comment when there is nothing to do.
 	Comment string
 	// Preview is the comment in a preview. It defaults to Comment.

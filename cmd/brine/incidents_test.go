@@ -101,6 +101,9 @@ func TestAPinnedNodeHealsToItsCommit(t *testing.T) {
 		t.Errorf("applied %v and fetched %v", run.Applied, run.Fetched)
 	}
 	node.holds("conf", "one")
+	if run := node.run(3, "", "--env", "prdo"); run.Applied != nil {
+		t.Errorf("a mistyped environment took the pin: %v", run.Applied)
+	}
 	node.brine(0, "unpin")
 	node.run(0, "conf:update")
 	node.holds("conf", "three")

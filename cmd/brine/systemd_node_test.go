@@ -15,7 +15,7 @@ package:
 conf:
   file.managed: [name: /etc/cron.d/job, contents: "# one"]
 service:
-  service.running: [name: cron, watch: [file: conf]]
+  service.running: [name: cron, enable: true, watch: [file: conf]]
 `
 	machine := rig.Systemd(t)
 	repo := machineNode(t, machine, site(states))
@@ -25,6 +25,10 @@ service:
 	runOn(t, machine, 0, "service:drift")
 	machine.Sh("rm /etc/cron.d/job")
 	runOn(t, machine, 0, "conf:drift service:reaction")
+	// Enabling the service takes the place of its restart, as in Salt, but the restart stays owed.
+	machine.Sh("systemctl reset-failed cron; systemctl disable cron; rm /etc/cron.d/job")
+	runOn(t, machine, 0, "conf:drift service:drift")
+	runOn(t, machine, 0, "service:reaction")
 	machine.Sh("systemctl reset-failed cron; dpkg --remove cron")
 	runOn(t, machine, 0, "package:drift")
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"runtime"
 	"runtime/debug"
 
@@ -22,18 +21,29 @@ func buildVersion() (version, commit string) {
 	return info.Main.Version, commit
 }
 
+// build describes this binary.
+type build struct {
+	Version  string `json:"version"`
+	Commit   string `json:"commit,omitempty"`
+	Go       string `json:"go"`
+	Platform string `json:"platform"`
+}
+
 func versionCommand() *cobra.Command {
-	return &cobra.Command{
+	command := &cobra.Command{
 		Use:     "version",
 		Short:   "Print brine's version and the commit that it was built from",
 		Example: "  brine version",
 		Args:    cobra.NoArgs,
-		Run: func(command *cobra.Command, _ []string) {
-			version, commit := buildVersion()
-			if commit != "" {
-				version += " commit " + commit
-			}
-			fmt.Fprintf(command.OutOrStdout(), "brine %s %s %s/%s\n", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
-		},
 	}
+	asJSON := addJSONFlag(command)
+	command.RunE = func(*cobra.Command, []string) error {
+		version, commit := buildVersion()
+		b := build{version, commit, runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+		if commit != "" {
+			version += " commit " + commit
+		}
+		return asJSON.print(command.OutOrStdout(), b, func(p *printer) { p.line("brine %s %s %s", version, b.Go, b.Platform) })
+	}
+	return command
 }

@@ -1,5 +1,11 @@
 package journal
 
+import (
+	"bytes"
+	"cmp"
+	"maps"
+)
+
 const debtsFile = "debts.json"
 
 // Debt is a reaction that a state owes, such as a restart after its config changed.
@@ -24,12 +30,35 @@ type Debts map[Key]*Debt
 
 // Debts reads the reactions that are owed.
 func (f Folder) Debts() (Debts, error) {
-	debts, err := load[Debts](f, debtsFile)
-	if debts == nil {
-		debts = Debts{}
+	debts := Debts{}
+	content, err := f.read(debtsFile)
+	if content == nil || err != nil {
+		return debts, err
 	}
+	saved, amendments, _ := bytes.Cut(content, []byte("\n"))
+	first, err := decode[Debts](f.path(debtsFile), saved)
+	maps.Copy(debts, first)
+	for line := range bytes.Lines(amendments) {
+		amended, _ := decode[Debts](debtsFile, line) // the last one may be cut short, and then was not acted on
+		maps.Copy(debts, amended)
+	}
+	maps.DeleteFunc(debts, func(_ Key, debt *Debt) bool { return debt == nil })
 	return debts, err
 }
 
 // SaveDebts replaces them durably.
 func (f Folder) SaveDebts(debts Debts) error { return save(f, debtsFile, debts, durable) }
+
+// AmendDebts durably changes some of the saved debts, at a cost that does not grow with the others. A nil one is struck out.
+func (f Folder) AmendDebts(changed Debts) error {
+	line, err := encode(changed)
+	if err != nil {
+		return err
+	}
+	file, err := openLines(f.path(debtsFile))
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(line)
+	return cmp.Or(err, file.Sync(), file.Close())
+}

@@ -170,3 +170,16 @@ func TestALargeRunKeepsItsDriftAndTheRunsBeforeIt(t *testing.T) {
 		t.Errorf("%d runs are left", kept)
 	}
 }
+
+func TestAmendmentsToTheDebtsSurviveATornLine(t *testing.T) {
+	f := Folder(t.TempDir())
+	must(t, f.SaveDebts(Debts{1: {}, 2: {}}))
+	must(t, f.AmendDebts(Debts{3: {}}))
+	info, err := os.Stat(f.path(debtsFile))
+	must(t, err)
+	must(t, os.Truncate(f.path(debtsFile), info.Size()-5))
+	must(t, f.AmendDebts(Debts{1: nil, 2: {StartedIn: "boot"}}))
+	if debts, err := f.Debts(); err != nil || len(debts) != 1 || debts[2].StartedIn != "boot" {
+		t.Errorf("the debts are %v (%v)", debts, err)
+	}
+}

@@ -30,7 +30,9 @@ type debts struct {
 	all     journal.Debts
 	// inherited holds the debts from before this pass. The engine knows of the others.
 	inherited journal.Debts
-	dirty     bool
+	// unsaved marks the debts that differ from the file. saved says that this run has written the file.
+	unsaved map[journal.Key]bool
+	saved   bool
 }
 
 // debtKey tells a state's reaction at its turn from its reaction as a listener, at the end of the run.
@@ -56,7 +58,7 @@ func reactions(node *states.Node) iter.Seq2[journal.Key, journal.Key] {
 // openDebts reads the debts, less those that a reboot paid and those whose change never happened.
 func openDebts(folder journal.Folder, machine *host.Reader, secrets *mask.Set) (*debts, error) {
 	all, err := folder.Debts()
-	d := &debts{folder: folder, machine: machine, secrets: secrets, all: all}
+	d := &debts{folder: folder, machine: machine, secrets: secrets, all: all, unsaved: map[journal.Key]bool{}}
 	for key, debt := range all {
 		for state, trigger := range debt.Triggers {
 			if !trigger.Made {
@@ -89,13 +91,13 @@ func (d *debts) settle(key, state journal.Key, made bool) {
 	} else if delete(debt.Triggers, state); len(debt.Triggers) == 0 {
 		delete(d.all, key)
 	}
-	d.dirty = true
+	d.unsaved[key] = true
 }
 
 func (d *debts) strike(key journal.Key) {
 	delete(d.all, key)
 	delete(d.inherited, key)
-	d.dirty = true
+	d.unsaved[key] = true
 }
 
 // begin hands a debt on if its state has a new name, and lets it lapse if the state no longer reacts to anything.
@@ -121,9 +123,13 @@ func (d *debts) begin(graph *states.Graph, preview bool) {
 			d.inherited[key] = &journal.Debt{Debtor: debtor, Triggers: maps.Clone(debt.Triggers), StartedIn: debt.StartedIn}
 		}
 	}
-	if !preview {
-		d.all, d.dirty = maps.Clone(d.inherited), true
+	if preview {
+		return
 	}
+	for key := range d.all {
+		d.unsaved[key] = true
+	}
+	d.all, d.saved = maps.Clone(d.inherited), false
 }
 
 // owed reports whether an earlier run left a state a reaction to make now.
@@ -148,8 +154,9 @@ func (d *debts) owed(node *states.Node, ended map[*states.Node]report.Status) bo
 // changing records, durably, that a reaction starts and which ones the change will call for.
 func (d *debts) changing(result *states.Result) error {
 	node, urgent := result.Node, false
-	if debt := d.all[debtKey(journal.KeyOf(node.Chunk), result.Listener)]; debt != nil && debt.StartedIn == "" {
-		debt.StartedIn, urgent = bootID(), true
+	key := debtKey(journal.KeyOf(node.Chunk), result.Listener)
+	if debt := d.all[key]; debt != nil && debt.StartedIn == "" && !result.Incidental {
+		debt.StartedIn, d.unsaved[key], urgent = bootID(), true, true
 	}
 	if !result.Listener {
 		urgent = d.announce(node) || urgent
@@ -157,7 +164,6 @@ func (d *debts) changing(result *states.Result) error {
 	if !urgent {
 		return nil
 	}
-	d.dirty = true
 	if err := d.save(); err != nil {
 		return fmt.Errorf("not applied, since the reaction that it calls for cannot be recorded: %w", err)
 	}
@@ -184,6 +190,7 @@ func (d *debts) announce(node *states.Node) (news bool) {
 			debt = &journal.Debt{Debtor: debtor, Triggers: map[journal.Key]journal.Trigger{}}
 			d.all[key] = debt
 		}
+		d.unsaved[key] = true
 		news = news || debt.StartedIn != "" || !certain(debt)
 		if debt.StartedIn = ""; !debt.Triggers[state].Made {
 			debt.Triggers[state] = journal.Trigger{Before: before()}
@@ -218,17 +225,35 @@ func (d *debts) finished(result *states.Result, status report.Status, ended map[
 		}
 	}
 	key := debtKey(journal.KeyOf(node.Chunk), result.Listener)
-	if d.all[key] != nil && !failed(status) && (result.Triggered || d.owed(node, ended)) {
+	// As in Salt, a state that changes does not also react. Then its reaction is left for the next run.
+	paid := !failed(status) && (!result.Incidental || !result.Changed())
+	if d.all[key] != nil && paid && (result.Triggered || d.owed(node, ended)) {
 		d.strike(key)
 		_ = d.save() // at worst the reaction is made again; Close tries once more and reports
 	}
 }
 
-func (d *debts) save() error {
-	if !d.dirty {
+// save writes the whole file the first time, and then only adds what has changed.
+func (d *debts) save() (err error) {
+	if d.saved {
+		changed := journal.Debts{}
+		for key := range d.unsaved {
+			changed[key] = d.all[key]
+		}
+		err = d.folder.AmendDebts(changed)
+	} else {
+		err = d.folder.SaveDebts(d.all)
+	}
+	if err == nil {
+		d.unsaved, d.saved = map[journal.Key]bool{}, true
+	}
+	return err
+}
+
+// close leaves the file as one record.
+func (d *debts) close() error {
+	if !d.saved && len(d.unsaved) == 0 {
 		return nil
 	}
-	err := d.folder.SaveDebts(d.all)
-	d.dirty = err != nil
-	return err
+	return d.folder.SaveDebts(d.all)
 }

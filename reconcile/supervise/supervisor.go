@@ -103,7 +103,7 @@ func (s *Supervisor) Close() error {
 	if s.uncopied > maxUncopiedLogged {
 		s.run.Log.Warn("no copy is kept of further files", "count", s.uncopied-maxUncopiedLogged)
 	}
-	return errors.Join(s.Machine.Close(), s.keeper.Close(), s.ledger.Save(), s.debts.save())
+	return errors.Join(s.Machine.Close(), s.keeper.Close(), s.ledger.Save(), s.debts.close())
 }
 
 // Failing lists the states that failed the last time that they ran for real.

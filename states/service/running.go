@@ -146,6 +146,7 @@ func (s *running) Plan(ctx context.Context, env *states.Env) (states.Plan, error
 			plan = preceded(plan, lift.plan())
 		}
 	}
+	plan.Incidental = now.running
 	return plan, nil
 }
 
