@@ -89,7 +89,13 @@ func (n *Node) writeTextfile() error {
 // LogRun writes a line for each change and failure of a run, and one for the run.
 func (n *Node) LogRun(ctx context.Context, run report.Run) {
 	log := n.Log.With("run", run.Number)
+	waiting := 0
 	for _, state := range run.Public().States {
+		if state.Status == report.StatePending && !state.Drifted() {
+			if waiting++; waiting > maxPendingLogged {
+				continue
+			}
+		}
 		level := slog.LevelInfo
 		if state.Status == report.StateFailed {
 			level = slog.LevelError
@@ -116,6 +122,9 @@ func (n *Node) LogRun(ctx context.Context, run report.Run) {
 	attrs = append(attrs, slog.String("notices", strings.Join(run.Notices, "; ")))
 	log.LogAttrs(ctx, level, "run "+string(run.Outcome), given(attrs...)...)
 }
+
+// maxPendingLogged keeps an audit, which finds the same on every run, from flooding the log. The run's line counts them all.
+const maxPendingLogged = 100
 
 // maxLogText keeps a line within what journald takes. The history has more.
 const maxLogText = 4 << 10

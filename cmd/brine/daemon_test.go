@@ -192,3 +192,11 @@ func TestALostTerminalLetsTheRunBeRecorded(t *testing.T) {
 	run.end(0)
 	node.mentions(node.brine(0, "history", "1"), "changed cmd.run slow")
 }
+
+func TestALargeAuditDoesNotFloodTheLog(t *testing.T) {
+	_, node := nodeWith(t, "{% for i in range(150) %}\n"+fileState("f{{ i }}", "one")+"{% endfor %}")
+	said := node.brine(4, "run", "--audit", "--log-level", "info")
+	if lines := strings.Count(said, `msg="state pending"`); lines != 100 || !strings.Contains(said, "pending=150") {
+		t.Errorf("%d lines for pending states in:\n%s", lines, said)
+	}
+}
