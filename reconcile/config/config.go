@@ -103,8 +103,11 @@ func (c *Config) RequireRepo() error {
 // RequireOwnRecords refuses a user who has no records, on a machine where root has.
 // A pause that forgot sudo would otherwise succeed, and stop nothing.
 func (c *Config) RequireOwnRecords() error {
-	_, own := os.Stat(c.StateDir)
-	if _, roots := os.Stat(rootStateDir); own == nil || roots != nil || c.StateDir != defaultStateDir() {
+	exists := func(folder string) bool {
+		_, err := os.Stat(folder)
+		return err == nil
+	}
+	if c.StateDir != defaultStateDir() || exists(c.StateDir) || !exists(rootStateDir) {
 		return nil
 	}
 	return fmt.Errorf("this node's records are in %s, which only root can use: run the command with sudo", rootStateDir)
