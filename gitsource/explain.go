@@ -14,6 +14,9 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 )
 
+// ErrUnknownHost is the ErrUnreachable of an SSH server for which no key is on file.
+var ErrUnknownHost = errors.New("its host key is unknown")
+
 const sha256Advice = "it uses SHA-256 object names, and only SHA-1 repositories are supported"
 
 // explain turns a transport's error into one that says what to do. It never
@@ -24,6 +27,9 @@ func (s server) explain(ctx context.Context, err error) error {
 	}
 	if cause := context.Cause(ctx); cause != nil {
 		return fmt.Errorf("%w %s: %w", ErrUnreachable, s.address, cause)
+	}
+	if key, ok := errors.AsType[*knownhosts.KeyError](err); ok && len(key.Want) == 0 {
+		return fmt.Errorf("%w %s: %w; check the key, then add it to auth.known_hosts or run brine enroll", ErrUnreachable, s.address, ErrUnknownHost)
 	}
 	return fmt.Errorf("%w %s: %s", ErrUnreachable, s.address, s.advice(err))
 }
@@ -36,9 +42,6 @@ func (s server) advice(err error) string {
 		return fmt.Sprintf("the server answered HTTP %d", response.StatusCode())
 	}
 	if key, ok := errors.AsType[*knownhosts.KeyError](err); ok {
-		if len(key.Want) == 0 {
-			return "its host key is unknown; check the key, then add it to auth.known_hosts or run brine enroll"
-		}
 		return fmt.Sprintf("its host key is not the one at %s:%d; if the key was replaced on purpose, update that line", key.Want[0].Filename, key.Want[0].Line)
 	}
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {

@@ -110,13 +110,10 @@ func (s *Source) Cached() *Listing {
 // Fetch brings a listed branch into the cache, unless it is there already, and
 // returns its tip.
 func (s *Source) Fetch(ctx context.Context, listing *Listing, branch string) (string, error) {
-	tip, listed := listing.Branches[branch]
-	switch {
-	case branch == "":
-		return "", fmt.Errorf("%w: %s has no default branch; push one, or name it under environments", ErrNoBranch, s.origin)
-	case !listed:
-		return "", fmt.Errorf("%w: %s has no branch %q; push it, or correct the environment", ErrNoBranch, s.origin, branch)
+	if err := s.RequireBranch(listing, branch); err != nil {
+		return "", err
 	}
+	tip := listing.Branches[branch]
 	err := s.locked(ctx, func() error {
 		intact := s.cache.intact()
 		if intact && s.cache.Tips[branch] == tip {
@@ -154,6 +151,18 @@ func (s *Source) update(ctx context.Context, branch string, intact bool) error {
 	}
 	s.cache.Tips[branch] = got[branch]
 	return s.cache.seal()
+}
+
+// RequireBranch returns ErrNoBranch unless the branch is listed.
+func (s *Source) RequireBranch(listing *Listing, branch string) error {
+	_, listed := listing.Branches[branch]
+	switch {
+	case branch == "":
+		return fmt.Errorf("%w: %s has no default branch; push one, or name it under environments", ErrNoBranch, s.origin)
+	case !listed:
+		return fmt.Errorf("%w: %s has no branch %q; push it, or correct the environment", ErrNoBranch, s.origin, branch)
+	}
+	return nil
 }
 
 func (s *Source) vanished(branch string) error {

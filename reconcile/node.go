@@ -51,13 +51,25 @@ func Open(c config.Config, version string, log *slog.Logger) (*Node, error) {
 }
 
 // Prepare checks all that a run needs of the config, and only then makes the state folder.
-func (n *Node) Prepare() (err error) {
-	c := &n.Config
-	if err := cmp.Or(c.RequireRepo(), n.policy().Check()); err != nil {
+func (n *Node) Prepare() error {
+	if err := cmp.Or(n.openSource(), n.policy().Check(), n.checkTextfile()); err != nil {
 		return err
 	}
-	if info, err := os.Stat(filepath.Dir(c.Textfile)); c.Textfile != "" && (err != nil || !info.IsDir()) {
-		return fmt.Errorf("textfile: the folder %s does not exist", filepath.Dir(c.Textfile))
+	return n.Folder.Create()
+}
+
+func (n *Node) checkTextfile() error {
+	folder := filepath.Dir(n.Config.Textfile)
+	if info, err := os.Stat(folder); n.Config.Textfile != "" && (err != nil || !info.IsDir()) {
+		return fmt.Errorf("textfile: the folder %s does not exist", folder)
+	}
+	return nil
+}
+
+func (n *Node) openSource() (err error) {
+	c := &n.Config
+	if err := c.RequireRepo(); err != nil {
+		return err
 	}
 	if info, err := os.Stat(c.Textfile); err == nil && info.IsDir() {
 		return fmt.Errorf("textfile: %s is a folder; name a file in it, such as brine.prom", c.Textfile)
@@ -68,7 +80,7 @@ func (n *Node) Prepare() (err error) {
 	if err != nil {
 		return fmt.Errorf("repo: %w", err)
 	}
-	return n.Folder.Create()
+	return nil
 }
 
 func (n *Node) policy() gitsource.Policy {

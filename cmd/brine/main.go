@@ -111,7 +111,10 @@ func rootCommand() *cobra.Command {
 		nodeCommand(),
 		secretCommand(),
 		demoCommand(),
+		enrollCommand(),
+		doctorCommand(),
 		versionCommand(),
 	)
+	addBuiltInCommands(root)
 	return root
 }

@@ -21,6 +21,7 @@ func commandGroup(name, short string, members ...*cobra.Command) *cobra.Command 
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	group.AddCommand(members...)
+	group.Example = members[0].Example
 	return group
 }
 

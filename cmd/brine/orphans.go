@@ -1,13 +1,10 @@
 package main
 
 import (
-	"bufio"
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,56 +36,41 @@ nobody has changed since. Remove anything else with a state, or by hand.`,
 		if err != nil || !*prune && !*forget {
 			return err
 		}
-		dialogue := command.OutOrStdout()
+		out := command.OutOrStdout()
 		if *asJSON {
-			dialogue = command.ErrOrStderr()
+			out = command.ErrOrStderr()
 		}
 		if *prune {
-			return pruneOrphans(command, dialogue, node, orphans, *yes)
+			return pruneOrphans(command, out, node, orphans, *yes)
 		}
 		if err := node.ForgetOrphans(command.Context()); err != nil {
 			return exitError{exitFault, err}
 		}
-		say(dialogue, "They are forgotten, and nothing was removed.")
+		say(out, "They are forgotten, and nothing was removed.")
 		return nil
 	})
 }
 
-func pruneOrphans(command *cobra.Command, dialogue io.Writer, node *reconcile.Node, orphans []reconcile.Orphan, confirmed bool) error {
+func pruneOrphans(command *cobra.Command, out io.Writer, node *reconcile.Node, orphans []reconcile.Orphan, confirmed bool) error {
 	orphans = slices.DeleteFunc(orphans, func(o reconcile.Orphan) bool { return o.Kept != "" })
 	if len(orphans) == 0 {
-		say(dialogue, "There is nothing to prune.")
+		say(out, "There is nothing to prune.")
 		return nil
 	}
 	if !confirmed {
-		fmt.Fprintf(dialogue, "Remove the %d marked \"removes\"? [y/N] ", len(orphans))
-		if !answersYes(command.Context(), command.InOrStdin()) {
+		question := fmt.Sprintf(`Remove the %d marked "removes"?`, len(orphans))
+		if agreed, _ := newDialogue(command.InOrStdin(), out).confirm(command.Context(), question); !agreed {
 			return exitError{exitFault, errors.New("nothing was removed; answer y, or pass --yes")}
 		}
 	}
 	removed, err := node.Prune(command.Context(), orphans)
 	for _, orphan := range removed {
-		say(dialogue, "Removed %s", orphan.Name)
+		say(out, "Removed %s", orphan.Name)
 	}
 	if err != nil {
 		return exitError{exitFault, err}
 	}
 	return nil
-}
-
-// answersYes reads a line. An interrupt is a no.
-func answersYes(ctx context.Context, in io.Reader) bool {
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(in).ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case line := <-answer:
-		return line == "y" || line == "yes"
-	case <-ctx.Done():
-		return false
-	}
 }
 
 func (p *printer) orphans(orphans []reconcile.Orphan) {

@@ -34,19 +34,13 @@ could not be fetched, verified or rendered; 4 an audit found differences.`,
 		if err := node.Prepare(); err != nil {
 			return err
 		}
-		ctx, stop := untilHangup(command.Context())
-		defer stop()
-		progress, erase := progressLine(os.Stderr)
-		run, err := node.Run(ctx, reconcile.Options{Command: "brine run", Now: *now, Progress: progress})
-		if erase(); err != nil {
+		out := command.OutOrStdout()
+		run, err := runOnce(command.Context(), node, reconcile.Options{Command: "brine run", Now: *now}, out)
+		if err != nil {
 			return exitError{exitFault, err}
 		}
 		if node.Config.LogLevel != "" || node.Config.LogFormat != "" {
 			node.LogRun(command.Context(), run)
-		}
-		out := command.OutOrStdout()
-		if !isTerminal(out) {
-			run = run.Public() // under cron or a timer, the output is a log
 		}
 		if err := asJSON.print(out, run, func(p *printer) { p.run(run) }); err != nil {
 			return exitError{exitFault, err}
@@ -61,6 +55,20 @@ func untilHangup(ctx context.Context) (context.Context, context.CancelFunc) {
 		return context.WithCancel(ctx)
 	}
 	return signal.NotifyContext(ctx, syscall.SIGHUP)
+}
+
+// runOnce makes a cycle, showing its progress, and returns as much of the report as out may show.
+func runOnce(ctx context.Context, node *reconcile.Node, options reconcile.Options, out io.Writer) (report.Run, error) {
+	ctx, stop := untilHangup(ctx)
+	defer stop()
+	progress, erase := progressLine(os.Stderr)
+	defer erase()
+	options.Progress = progress
+	run, err := node.Run(ctx, options)
+	if !isTerminal(out) {
+		run = run.Public() // under cron or a timer, the output is a log
+	}
+	return run, err
 }
 
 func runExit(run report.Run) error {

@@ -43,8 +43,12 @@ func (s *nodeSettings) open() (*reconcile.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.nodeOf(loaded)
+}
+
+func (s *nodeSettings) nodeOf(c config.Config) (*reconcile.Node, error) {
 	version, _ := buildVersion()
-	node, err := reconcile.Open(loaded, version, loaded.Logger(s.command.ErrOrStderr(), s.level))
+	node, err := reconcile.Open(c, version, c.Logger(s.command.ErrOrStderr(), s.level))
 	if err == nil {
 		node.Export = metrics.WriteTextfile
 	}

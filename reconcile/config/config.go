@@ -97,7 +97,7 @@ func (c *Config) RequireRepo() error {
 	if c.Repo != "" {
 		return nil
 	}
-	return fmt.Errorf("no repository is set: pass --repo URL, or set repo in %s", cmp.Or(c.File, DefaultFile))
+	return fmt.Errorf("no repository is set: run `brine enroll --repo URL`, pass --repo URL, or set repo in %s", cmp.Or(c.File, DefaultFile))
 }
 
 // RequireOwnRecords refuses a user who has no records, on a machine where root has.

@@ -19,29 +19,28 @@ import (
 	saltyaml "github.com/brine/brine/render/yaml"
 )
 
-// read lays a file over c. Only the default file may be absent.
-func (c *Config) read(named string) error {
-	path := cmp.Or(named, DefaultFile)
+// read lays a file over c, and returns its document, which is nil if it is absent or has no settings.
+func (c *Config) read(path string, optional bool) (*yaml.Node, error) {
 	raw, err := os.ReadFile(path)
-	if named == "" && errors.Is(err, fs.ErrNotExist) {
-		return nil
+	if optional && errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
 	}
 	if err != nil {
-		return fmt.Errorf("cannot read the config: %w", err)
+		return nil, fmt.Errorf("cannot read the config: %w", err)
 	}
 	c.File = path
 	var document yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(raw))
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-		return nil
+		return nil, nil
 	} else if err != nil {
 		_, explained := saltyaml.Load(string(raw)) // it finds the line at fault, and the likely cause
-		return fmt.Errorf("%s: %w", path, cmp.Or(explained, err))
+		return nil, fmt.Errorf("%s: %w", path, cmp.Or(explained, err))
 	}
 	if !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {
-		return fmt.Errorf("%s holds more than one YAML document: remove the --- between them", path)
+		return nil, fmt.Errorf("%s holds more than one YAML document: remove the --- between them", path)
 	}
-	return c.decodeSection("", document.Content[0])
+	return &document, c.decodeSection("", document.Content[0])
 }
 
 func (c *Config) faultAt(node *yaml.Node, format string, values ...any) error {

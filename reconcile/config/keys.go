@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -118,9 +119,18 @@ func (f *Flags) Hide(except ...string) {
 }
 
 // Load reads the file afresh, and lays the flags over it.
-func (f *Flags) Load() (Config, error) {
+func (f *Flags) Load() (Config, error) { return f.load(f.file == "") }
+
+// Draft is Load for a file that need not exist yet. The Config's File is where Save will write it.
+func (f *Flags) Draft() (Config, error) {
+	c, err := f.load(true)
+	c.File = cmp.Or(f.file, DefaultFile)
+	return c, err
+}
+
+func (f *Flags) load(optional bool) (Config, error) {
 	c := Default()
-	err := c.read(f.file)
+	_, err := c.read(cmp.Or(f.file, DefaultFile), optional)
 	if err == nil {
 		err = f.apply(&c)
 	}
