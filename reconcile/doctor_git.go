@@ -58,7 +58,7 @@ func (n *Node) examineRepository(ctx context.Context, ownFolder bool) ([]Check, 
 	for _, step := range []struct {
 		name    string
 		examine func(context.Context) (detail, remedy string)
-	}{{"git access", e.access}, {"branch", e.branch}, {"signatures", e.signatures}, {"top file", e.topFile}} {
+	}{{"git access", e.access}, {"branch", e.branch}, {"signatures", e.signatures}, {"top file, states", e.highstate}} {
 		check := Check{Name: step.name, Verdict: Skipped, Detail: "mend " + blocker + " first"}
 		if blocker == "" {
 			check.Verdict = Sound
@@ -109,7 +109,7 @@ func (e *examination) signatures(context.Context) (detail, remedy string) {
 	return "not required: whoever can push to the branch controls this node", ""
 }
 
-func (e *examination) topFile(ctx context.Context) (detail, remedy string) {
+func (e *examination) highstate(ctx context.Context) (detail, remedy string) {
 	machine := host.New(nil)
 	defer machine.Close()
 	tips, err := e.git.checkout(ctx, nil, machine, true)
@@ -120,7 +120,7 @@ func (e *examination) topFile(ctx context.Context) (detail, remedy string) {
 	case errors.Is(err, render.ErrNoMatch):
 		return e.redact(err.Error()), "add a target for this node to top.sls, or correct its id or grains, which `brine call grains.items` shows"
 	case err != nil:
-		return e.redact(err.Error()), "mend the repository; `brine lint` in a clone checks it for every node"
+		return e.redact(err.Error()), "push a fix; `brine lint` in a clone checks the repository for every node"
 	}
-	return fmt.Sprintf("it matches this node, and renders; states: %d", len(tips.graph.Nodes)), ""
+	return fmt.Sprintf("a target matches this node, and all renders; states: %d", len(tips.graph.Nodes)), ""
 }

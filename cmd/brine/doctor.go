@@ -35,7 +35,7 @@ It exits with 1 for a fault, with 2 for a bad config, and with 0 for warnings al
 		if err != nil {
 			code, checks = exitUsage, []reconcile.Check{{
 				Name: "config", Verdict: reconcile.Fault, Detail: err.Error(),
-				Remedy: "as root, edit " + config.DefaultFile + " or the file of --config; `brine enroll --repo URL` writes a new one",
+				Remedy: "correct the flags or the config, which is " + config.DefaultFile + " unless --config names another",
 			}}
 		}
 		if err := asJSON.print(command.OutOrStdout(), checks, func(p *printer) { p.checks(checks) }); err != nil {
@@ -79,7 +79,7 @@ func examineService(ctx context.Context, node *reconcile.Node) reconcile.Check {
 
 func (p *printer) checks(checks []reconcile.Check) {
 	colours := map[reconcile.Verdict]colour{reconcile.Sound: green, reconcile.Warning: yellow, reconcile.Fault: red}
-	const verdictWidth, nameWidth = 9, 17
+	const verdictWidth, nameWidth = 9, 18
 	indent := strings.Repeat(" ", verdictWidth+nameWidth)
 	for _, check := range checks {
 		fmt.Fprint(p.out, p.paint(cmp.Or(colours[check.Verdict], faint), fmt.Sprintf("%-*s", verdictWidth, check.Verdict)))

@@ -219,7 +219,7 @@ func (e *enrolment) start(ctx context.Context) error {
 	if e.timer && c.Textfile == "" {
 		say(e.out, "With no daemon, set textfile in %s to give node_exporter the metrics.", c.File)
 	} else if !e.timer && c.Listen != "" {
-		say(e.out, "Metrics are served on %s, at /metrics.", c.Listen)
+		say(e.out, "It serves /metrics and a status page on %s.", c.Listen)
 	}
 	return nil
 }

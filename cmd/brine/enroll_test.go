@@ -53,6 +53,28 @@ func TestEnrollWritesOnlyWhatWasAgreed(t *testing.T) {
 	node.mentions(node.savedConfig(), "audit: true")
 }
 
+func TestEnrollFillsAConfigWithNoSettings(t *testing.T) {
+	repo, node := nodeWith(t, "nothing: test.nop")
+	for _, text := range []string{"", "# Ours.", "\ufeff# Ours.\r\n", "---\n"} {
+		node.configure(node.settings, text)
+		node.enroll(0, "", "--yes", "--repo", repo.Dir, "--state-dir", node.state, "--listen=")
+		node.run(0, "")
+		if strings.Contains(text, "Ours") {
+			node.mentions(node.savedConfig(), "# Ours.")
+		}
+	}
+}
+
+func TestEnrollWaitsForItsBranch(t *testing.T) {
+	repo, node := nodeWith(t, "nothing: test.nop")
+	enrolling := node.start(node.command("enroll", "--no-start", "--yes", "--env=prod", "--wait=1m"))
+	enrolling.awaitOutput("Not yet")
+	repo.Branch("prod", "main")
+	if code := enrolling.end(0); code != 0 {
+		t.Errorf("exit code %d", code)
+	}
+}
+
 func TestEnrollOverSSH(t *testing.T) {
 	repo, node := nodeWith(t, fileState("motd", "hello"))
 	server, folder := repo.ServeSSH(), filepath.Dir(node.config)
@@ -92,7 +114,7 @@ func (n *testNode) doctor(code int, name string, verdict reconcile.Verdict, flag
 
 func TestDoctorSaysHowToMendEachFault(t *testing.T) {
 	repo, node := nodeWith(t, fileState("motd", "hello"))
-	node.doctor(0, "top file", reconcile.Sound, nil, "states: 1")
+	node.doctor(0, "top file, states", reconcile.Sound, nil, "states: 1")
 	if _, err := os.Stat(node.state); err == nil {
 		t.Error("doctor made the state folder")
 	}
@@ -112,12 +134,12 @@ func TestDoctorSaysHowToMendEachFault(t *testing.T) {
 		{"secret identity", "--secrets-age-identity=" + junk, "age-keygen"},
 		{"secret identity", "--secrets-gpg-key=" + junk, "--export-secret-keys"},
 		{"port", "--listen=" + taken.Addr().String(), "another program"},
-		{"top file", "--env=other", "add a target"},
-		{"top file", "--env=broken", "salt/site.sls:1"},
+		{"top file, states", "--env=other", "add a target"},
+		{"top file, states", "--env=broken", "salt/site.sls:1"},
 	} {
 		node.doctor(1, fault.name, reconcile.Fault, []string{fault.flag}, fault.advice)
 	}
-	node.doctor(1, "top file", reconcile.Skipped, []string{"--env=typo"}, "mend branch first")
+	node.doctor(1, "top file, states", reconcile.Skipped, []string{"--env=typo"}, "mend branch first")
 	node.doctor(2, "config", reconcile.Fault, []string{"--schedule=often"}, "schedule")
 	node.must(os.Chmod(junk, 0o644))
 	node.doctor(0, "private keys", reconcile.Warning, []string{"--auth-token-file=" + junk}, "chmod o-rwx "+junk)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -23,7 +24,11 @@ func (c *Config) Save() error {
 	if err != nil {
 		return err
 	}
+	var text bytes.Buffer
 	if document == nil {
+		if comments, _ := os.ReadFile(c.File); len(comments) > 0 {
+			text.WriteString(strings.TrimRight(string(comments), "\r\n") + "\n")
+		}
 		document = &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}
 	}
 	root, savedKeys := document.Content[0], saved.keys()
@@ -35,7 +40,6 @@ func (c *Config) Save() error {
 	if err := c.putGrains(root, cmp.Or(saved.Grains, value.NewDict(0))); err != nil {
 		return err
 	}
-	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
 	if err := cmp.Or(encoder.Encode(document), encoder.Close()); err != nil {
