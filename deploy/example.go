@@ -1,3 +1,5 @@
+// Package deploy embeds the example repository. Its folder also holds the systemd
+// units, the package recipe, the alert rules and the dashboards.
 package deploy
 
 import (
