@@ -79,7 +79,12 @@ func (b *builder) fail(err error) {
 
 // text adds an option whose value is one word, whatever it holds.
 func (b *builder) text(flag, text string, quote bool) {
-	b.fail(kit.Line(strings.TrimLeft(flag, "-"), text))
+	key := strings.TrimLeft(flag, "-")
+	b.fail(kit.Line(key, text))
+	// After a flag that takes no value, such as --syn, the text would be an option of its own.
+	if key != "comment" && !strings.HasSuffix(key, "prefix") && !strings.HasSuffix(key, "string") {
+		b.fail(kit.Operand(key, unquoted(text)))
+	}
 	b.add(flag, unquoted(text))
 	if quote {
 		b.shown[len(b.shown)-1] = `"` + unquoted(text) + `"`
@@ -202,7 +207,7 @@ func (b *builder) rest() {
 // flag refuses --modprobe, which would run a program, in any of its abbreviations.
 func (b *builder) flag(key string) string {
 	b.fail(kit.Word(key, key))
-	if key == "M" || strings.HasPrefix(key, "modp") || strings.Contains(key, "=") {
+	if key == "M" || len(key) > 1 && strings.HasPrefix("modprobe", key) || strings.Contains(key, "=") {
 		b.fail(fmt.Errorf("argument '%s' is not a part of a rule", key))
 	}
 	if len(key) == 1 {
