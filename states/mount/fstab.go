@@ -76,6 +76,11 @@ func (e entry) bind() bool {
 }
 
 func (e entry) check() error {
+	for i, field := range e[:dumpField] {
+		if strings.HasPrefix(field, "#") {
+			return fmt.Errorf("argument '%s' must not start with #, which would make the rest of its line a comment", fieldNames[i])
+		}
+	}
 	return cmp.Or(kit.Operand("device", e[deviceField]), kit.Operand("name", e[pointField]),
 		kit.Word("fstype", e[typeField]), kit.Line("opts", e[optionsField]))
 }
