@@ -45,12 +45,13 @@ func (r *Renderer) SLSNames(env string) ([]string, error) {
 
 func (r *Renderer) locate(address, env string) (*roots, string, error) {
 	name := strings.TrimPrefix(address, "salt://")
-	if before, query, found := strings.Cut(name, "?"); found && strings.Contains(query, "env=") {
-		parameters, err := url.ParseQuery(query)
+	// The last question mark, since a file's own name may hold one.
+	if mark := strings.LastIndexByte(name, '?'); mark >= 0 && strings.Contains(name[mark:], "env=") {
+		parameters, err := url.ParseQuery(name[mark+1:])
 		if err != nil {
 			return nil, "", fmt.Errorf("%s: %w", address, err)
 		}
-		name, env = before, cmp.Or(parameters.Get("saltenv"), env)
+		name, env = name[:mark], cmp.Or(parameters.Get("saltenv"), env)
 	}
 	in, err := r.stateRoots(env)
 	return in, name, err

@@ -271,3 +271,23 @@ func BenchmarkSettled(b *testing.B) {
 		})
 	}
 }
+
+func TestKeyValueCannotAddALine(t *testing.T) {
+	s := newSite(t)
+	s.write(s.out, "f", "a=old\n")
+	for _, arguments := range []string{`value: "1\nb=2"`, `value: "\nb=2"`, `value: 1, separator: "\n", append_if_not_found: true`} {
+		if result := s.run("OUT/f: {file.keyvalue: [key: a, "+arguments+"]}", false); result.Status != states.Failed || s.read("f") != "a=old\n" {
+			t.Errorf("%s: %s, and the file holds %q", arguments, result.Comment, s.read("f"))
+		}
+	}
+}
+
+func TestRecurseCopiesANameWithAQuestionMark(t *testing.T) {
+	s := newSite(t)
+	s.write(s.repository, "tree/page", "plain")
+	s.write(s.repository, "tree/page?id=1", "queried")
+	s.run("OUT: {file.recurse: [source: salt://tree]}", false)
+	if got := s.read("page?id=1"); got != "queried" {
+		t.Errorf("the copy holds %q", got)
+	}
+}

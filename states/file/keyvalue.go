@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
@@ -44,7 +45,7 @@ func (k *keyValue) Validate() error {
 		return errors.New("the separator cannot be empty")
 	}
 	for _, s := range k.settings() {
-		if strings.Contains(s.key+strings.TrimSpace(value.String(s.value)), "\n") {
+		if strings.Contains(s.key+k.Separator+strings.TrimRightFunc(value.String(s.value), unicode.IsSpace), "\n") {
 			return fmt.Errorf("the key %q or its value holds a newline, so it could never be found again", s.key)
 		}
 	}
