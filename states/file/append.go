@@ -70,39 +70,16 @@ func (a *addition) plan(ctx context.Context, env *states.Env, how adder) (states
 // linesLacking returns the lines of the chunks that are not yet held.
 func linesLacking(chunks []string, held func(chunk string) bool) []string {
 	var lines []string
+	known := map[string]bool{}
 	for _, chunk := range chunks {
-		if !held(chunk) {
+		if _, asked := known[chunk]; !asked {
+			known[chunk] = held(chunk)
+		}
+		if !known[chunk] {
 			lines = append(lines, splitLines(chunk)...)
 		}
 	}
 	return lines
-}
-
-// holdsLoosely reports whether some whole lines of text spell chunk, with any
-// amount of white space, or none, wherever chunk has some.
-func holdsLoosely(text, chunk string) bool {
-	words := strings.Fields(chunk)
-	if len(words) == 0 {
-		return slices.ContainsFunc(strings.Split(text, "\n"), isBlank)
-	}
-	for rest := text; rest != ""; {
-		if rest = trimSpaceLeft(rest); startsLoosely(rest, words) {
-			return true
-		}
-		_, rest, _ = strings.Cut(rest, "\n")
-	}
-	return false
-}
-
-func startsLoosely(text string, words []string) bool {
-	for _, word := range words {
-		var found bool
-		if text, found = strings.CutPrefix(trimSpaceLeft(text), word); !found {
-			return false
-		}
-	}
-	restOfLine, _, _ := strings.Cut(text, "\n")
-	return isBlank(restOfLine)
 }
 
 type appended struct {
@@ -119,10 +96,10 @@ func (a *appended) Plan(ctx context.Context, env *states.Env) (states.Plan, erro
 }
 
 func (a *appended) lacking(text string, chunks []string) []string {
+	if a.IgnoreWhitespace {
+		return linesLacking(chunks, loosen(text).holds)
+	}
 	return linesLacking(chunks, func(chunk string) bool {
-		if a.IgnoreWhitespace {
-			return holdsLoosely(text, chunk)
-		}
 		if strings.Contains(text, strings.Join(splitLines(chunk), "\n")) {
 			return true
 		}
@@ -153,8 +130,11 @@ func (p *prepended) Plan(ctx context.Context, env *states.Env) (states.Plan, err
 }
 
 func (p *prepended) lacking(text string, chunks []string) []string {
-	lines := linesLacking(chunks, func(chunk string) bool { return !p.Header && holdsLoosely(text, chunk) })
-	if present := splitLines(text); p.Header && slices.Equal(present[:min(len(present), len(lines))], lines) {
+	if !p.Header {
+		return linesLacking(chunks, loosen(text).holds)
+	}
+	lines := linesLacking(chunks, func(string) bool { return false })
+	if present := splitLines(text); slices.Equal(present[:min(len(present), len(lines))], lines) {
 		return nil
 	}
 	return lines
