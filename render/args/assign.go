@@ -64,10 +64,7 @@ func assignKind(field reflect.Value, v value.Value) error {
 		field.Set(reflect.New(field.Type().Elem()))
 		return assign(field.Elem(), v)
 	case reflect.Slice:
-		items, ok := value.AsItems(v)
-		if !ok {
-			items = []value.Value{v}
-		}
+		items := value.Listed(v)
 		field.Set(reflect.MakeSlice(field.Type(), len(items), len(items)))
 		for i, item := range items {
 			if err := assign(field.Index(i), item); err != nil {

@@ -64,11 +64,7 @@ type addresses []netip.Addr
 
 // DecodeArg reads one address or a list. It keeps those that come before a bad one.
 func (list *addresses) DecodeArg(v value.Value) error {
-	items, ok := value.AsItems(v)
-	if !ok {
-		items = []value.Value{v}
-	}
-	for _, item := range items {
+	for _, item := range value.Listed(v) {
 		address, err := parseAddress(value.String(item))
 		if err != nil {
 			return err

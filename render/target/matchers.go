@@ -81,12 +81,7 @@ func (t *Target) network(expr string) test {
 		grain = "ipv4"
 	}
 	return func(n *Node) (bool, error) {
-		held := n.Grains.Get(grain)
-		addresses, isList := value.AsItems(held)
-		if !isList {
-			addresses = []value.Value{held}
-		}
-		return slices.ContainsFunc(addresses, func(v value.Value) bool {
+		return slices.ContainsFunc(value.Listed(n.Grains.Get(grain)), func(v value.Value) bool {
 			address, err := netip.ParseAddr(value.String(v))
 			return err == nil && network.Contains(address.WithZone(""))
 		}), nil

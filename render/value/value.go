@@ -119,6 +119,14 @@ func AsItems(v Value) ([]Value, bool) {
 	return nil, false
 }
 
+// Listed returns the items of a list or a tuple, and anything else as a list of one.
+func Listed(v Value) []Value {
+	if items, ok := AsItems(v); ok {
+		return items
+	}
+	return []Value{v}
+}
+
 // AsFloat returns any number, bools included, as a float.
 func AsFloat(v Value) (float64, bool) {
 	switch v := v.(type) {

@@ -230,10 +230,7 @@ func (w *walker) insert(dict *value.Dict, keyNode *yaml.Node, key, v value.Value
 
 func (w *walker) addMerges(merges []merge, keyNode *yaml.Node, v value.Value) ([]merge, error) {
 	w.mergedAtRoot = w.mergedAtRoot || w.depth == 1
-	sources, ok := value.AsItems(v)
-	if !ok {
-		sources = []value.Value{v}
-	}
+	sources := value.Listed(v)
 	for i := len(sources) - 1; i >= 0; i-- {
 		dict, ok := sources[i].(*value.Dict)
 		if !ok {

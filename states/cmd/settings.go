@@ -49,11 +49,7 @@ type settings struct {
 type variables []string
 
 func (vs *variables) DecodeArg(v value.Value) error {
-	mappings, isList := value.AsItems(v)
-	if !isList {
-		mappings = []value.Value{v}
-	}
-	for _, mapping := range mappings {
+	for _, mapping := range value.Listed(v) {
 		dict, ok := mapping.(*value.Dict)
 		if !ok {
 			return errors.New("must be a mapping, or a list of them")

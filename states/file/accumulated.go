@@ -106,10 +106,7 @@ func (c *accumulators) charge(a *accumulated, chunk *render.Chunk) bool {
 	}
 	into := c.all[at]
 	into.users = append(into.users, fileRequisites(chunk, "require_in", "watch_in")...)
-	items, isList := value.AsItems(a.Text)
-	if !isList {
-		items = []value.Value{a.Text}
-	}
+	items := value.Listed(a.Text)
 	before := into.texts.Len()
 	for _, item := range items {
 		into.texts.Set(value.Repr(item), item)

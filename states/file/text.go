@@ -11,10 +11,7 @@ import (
 
 // texts reads an argument that is one text or a list of them.
 func texts(v value.Value) []string {
-	items, isList := value.AsItems(v)
-	if !isList {
-		items = []value.Value{v}
-	}
+	items := value.Listed(v)
 	all := make([]string, len(items))
 	for i, item := range items {
 		if raw, ok := item.(value.Bytes); ok {

@@ -126,7 +126,7 @@ func appendTo(ctx context.Context, c states.Caller, a *appending) (value.Value, 
 	if contains(converted(grain), a.Value) {
 		return value.Str("The val " + value.String(a.Value) + " was already in the list " + a.Key), nil
 	}
-	return putList(ctx, c, at, slices.Concat(converted(grain), asItems(value.DeepCopy(a.Value))))
+	return putList(ctx, c, at, slices.Concat(converted(grain), value.Listed(value.DeepCopy(a.Value))))
 }
 
 func removeFrom(ctx context.Context, c states.Caller, a *removing) (value.Value, error) {

@@ -128,13 +128,6 @@ type listing struct {
 	Value value.Value `arg:"value,required" doc:"One value, or a list of them."`
 }
 
-func asItems(v value.Value) []value.Value {
-	if items, ok := value.AsItems(v); ok {
-		return items
-	}
-	return []value.Value{v}
-}
-
 func contains(items []value.Value, v value.Value) bool {
 	return slices.ContainsFunc(items, func(item value.Value) bool { return value.Equal(item, v) })
 }
@@ -142,7 +135,7 @@ func contains(items []value.Value, v value.Value) bool {
 // union returns items, and after them those of v that they lack.
 func union(items []value.Value, v value.Value) []value.Value {
 	items = slices.Clip(items)
-	for _, item := range asItems(v) {
+	for _, item := range value.Listed(v) {
 		if !contains(items, item) {
 			items = append(items, item)
 		}
@@ -195,7 +188,7 @@ func (l *listAbsent) Plan(_ context.Context, env *states.Env) (states.Plan, erro
 	}
 	var preview, done []string
 	var deleted []value.Value
-	for _, v := range asItems(l.Value) {
+	for _, v := range value.Listed(l.Value) {
 		subject := "Value " + value.String(v)
 		before, after := " is absent from grain "+name, " is absent from grain "+name
 		if contains(items, v) {
@@ -221,7 +214,7 @@ func converted(grain value.Value) []value.Value {
 	if value.IsNone(grain) {
 		return nil
 	}
-	return asItems(grain)
+	return value.Listed(grain)
 }
 
 func (a *appended) Plan(_ context.Context, env *states.Env) (states.Plan, error) {

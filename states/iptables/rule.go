@@ -167,11 +167,7 @@ func (b *builder) matches() {
 	}
 	b.option("proto", "--proto")
 	if v := b.left.Delete("match-set"); v != nil {
-		sets, ok := value.AsItems(v)
-		if !ok {
-			sets = []value.Value{v}
-		}
-		for _, set := range sets {
+		for _, set := range value.Listed(v) {
 			b.add("-m", "set")
 			b.put("match-set", "--match-set", set)
 		}

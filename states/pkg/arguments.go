@@ -145,10 +145,7 @@ type repositories struct {
 type commas string
 
 func (c *commas) DecodeArg(v value.Value) error {
-	items, listed := value.AsItems(v)
-	if !listed {
-		items = []value.Value{v}
-	}
+	items := value.Listed(v)
 	texts := make([]string, len(items))
 	for i, item := range items {
 		texts[i] = value.String(item)

@@ -40,10 +40,7 @@ func Module() states.Module {
 type lines string
 
 func (l *lines) DecodeArg(v value.Value) error {
-	items, isList := value.AsItems(v)
-	if !isList {
-		items = []value.Value{v}
-	}
+	items := value.Listed(v)
 	texts := make([]string, len(items))
 	for i, item := range items {
 		texts[i] = value.String(item)
