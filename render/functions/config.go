@@ -89,10 +89,7 @@ func grainLayer(r *render.Renderer, name string) *value.Dict {
 	if name == "" {
 		return r.Grains().All()
 	}
-	if grain := r.Grains().Get(name); grain != nil {
-		return value.DictOf(value.Pair(name, grain))
-	}
-	return nil
+	return r.Grains().Only(name)
 }
 
 var builtInConfig = sync.OnceValue(func() *value.Dict {

@@ -83,12 +83,7 @@ func (l grainLookup) get(r *render.Renderer, key value.Value) value.Value {
 
 // grainAt follows a path, and detects only the grain that it starts with.
 func grainAt(r *render.Renderer, key value.Value, delimiter string) value.Value {
-	name := firstPart(key, delimiter)
-	grain := r.Grains().Get(name)
-	if grain == nil {
-		return nil
-	}
-	return data.TraverseKey(value.DictOf(value.Pair(name, grain)), key, delimiter)
+	return data.TraverseKey(r.Grains().Only(firstPart(key, delimiter)), key, delimiter)
 }
 
 func firstPart(key value.Value, delimiter string) string {

@@ -5,10 +5,8 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
-	"net"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/brine/brine/render"
@@ -36,7 +34,7 @@ func networkFunctions() []render.Function {
 		onAddress("network.is_loopback", "Reports whether an address is a loopback address.",
 			func(a netip.Addr) value.Value { return value.Bool(a.IsLoopback()) }),
 		onAddress("network.is_private", "Reports whether an address is reserved for use off the internet.",
-			func(a netip.Addr) value.Value { return value.Bool(isPrivate(a)) }),
+			func(a netip.Addr) value.Value { return value.Bool(netinfo.IsPrivate(a)) }),
 		onAddress("network.iphexval", "Returns an address in hex.",
 			func(a netip.Addr) value.Value { return value.Str(fmt.Sprintf("%X", a.AsSlice())) }),
 	}
@@ -84,21 +82,11 @@ func parseAddress(text string) (netip.Addr, error) {
 
 // parseNetwork reads an address with a prefix length, a netmask or neither.
 func parseNetwork(text string) (netip.Prefix, error) {
-	host, mask, masked := strings.Cut(text, "/")
-	address, err := parseAddress(host)
-	if err != nil || !masked {
-		return netip.PrefixFrom(address, address.BitLen()), err
+	parsed, ok := netinfo.ParseAddress(text)
+	if !ok {
+		return netip.Prefix{}, fmt.Errorf("%q is not an IPv4 or IPv6 network", text)
 	}
-	if dotted, err := netip.ParseAddr(mask); err == nil {
-		if ones, size := net.IPMask(dotted.AsSlice()).Size(); size > 0 {
-			mask = strconv.Itoa(ones)
-		}
-	}
-	network, err := netip.ParsePrefix(address.String() + "/" + mask)
-	if err != nil {
-		return network, fmt.Errorf("%q is not an IPv4 or IPv6 network", text)
-	}
-	return network.Masked(), nil
+	return parsed.Prefix().Masked(), nil
 }
 
 // holdsAny is false for an invalid network, as in Salt.
@@ -138,13 +126,6 @@ func reverseName(address netip.Addr) value.Value {
 	return value.Str(strings.Join(labels, ".") + zone)
 }
 
-// isPrivate follows Python, which counts more than RFC 1918 does.
-func isPrivate(address netip.Addr) bool {
-	const reserved = "0.0.0.0/8 192.0.0.0/24 192.0.2.0/24 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 240.0.0.0/4 ::/128 100::/64 2001::/23 2001:db8::/32"
-	return address.IsPrivate() || address.IsLoopback() || address.IsLinkLocalUnicast() ||
-		slices.ContainsFunc(strings.Fields(reserved), func(network string) bool { return netip.MustParsePrefix(network).Contains(address) })
-}
-
 type addressListArgs struct {
 	Interfaces []string `arg:"interface" doc:"Only these interfaces: names or globs, in a list or with commas."`
 	Loopback   bool     `arg:"include_loopback" doc:"Include loopback addresses."`
@@ -163,7 +144,7 @@ func addressList(name string, family netinfo.Family) render.Function {
 			case a.Network != "":
 				return !bool(networkArgs{a.Network}.holdsAny([]netip.Addr{address}))
 			}
-			return a.Kind == "public" && isPrivate(address) || a.Kind == "private" && !isPrivate(address)
+			return a.Kind == "public" && netinfo.IsPrivate(address) || a.Kind == "private" && !netinfo.IsPrivate(address)
 		})), nil
 	})
 }

@@ -65,6 +65,14 @@ func (g *Grains) Get(name string) value.Value {
 // All returns every grain in a new dict. It waits for the name lookups that some need.
 func (g *Grains) All() *value.Dict { return g.collect(g.groups) }
 
+// Only is All for one grain, and detects no other.
+func (g *Grains) Only(name string) *value.Dict {
+	if grain := g.Get(name); grain != nil {
+		return value.DictOf(value.Pair(name, grain))
+	}
+	return value.NewDict(0)
+}
+
 // Stable is All without the grains that change from run to run, or should not be committed.
 func (g *Grains) Stable() *value.Dict {
 	return g.collect(slices.DeleteFunc(slices.Clone(g.groups), func(group group) bool { return group.stability == volatile }))

@@ -3,12 +3,12 @@ package target
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/brine/brine/render/data"
+	"github.com/brine/brine/render/netinfo"
 	"github.com/brine/brine/render/regex"
 	"github.com/brine/brine/render/value"
 )
@@ -64,15 +64,13 @@ func grainsFor(n *Node, key string) *value.Dict {
 	if key == "*" {
 		return n.Grains.All()
 	}
-	if grain := n.Grains.Get(key); grain != nil {
-		return value.DictOf(value.Pair(key, grain))
-	}
-	return value.NewDict(0)
+	return n.Grains.Only(key)
 }
 
 func (t *Target) network(expr string) test {
-	network, ok := parseNetwork(expr)
-	if !ok {
+	parsed, ok := netinfo.ParseAddress(expr)
+	network := parsed.Prefix()
+	if !ok || network != network.Masked() {
 		t.doubt("'%s' matches nothing: it is neither an address nor a network with its host bits clear", expr)
 		return never
 	}
@@ -86,26 +84,4 @@ func (t *Target) network(expr string) test {
 			return err == nil && network.Contains(address.WithZone(""))
 		}), nil
 	}
-}
-
-// parseNetwork reads an address, or a network with a length or a netmask.
-func parseNetwork(expr string) (netip.Prefix, bool) {
-	host, size, isNetwork := strings.Cut(expr, "/")
-	address, err := netip.ParseAddr(host)
-	if err != nil {
-		return netip.Prefix{}, false
-	}
-	if !isNetwork {
-		return netip.PrefixFrom(address, address.BitLen()), true
-	}
-	network, _ := netip.ParsePrefix(expr) // invalid if size is a netmask
-	if mask, err := netip.ParseAddr(size); err == nil && mask.Is4() && address.Is4() {
-		m := mask.As4()
-		for _, form := range []net.IPMask{{^m[0], ^m[1], ^m[2], ^m[3]}, m[:]} { // a host mask, or a netmask
-			if ones, width := form.Size(); width > 0 {
-				network = netip.PrefixFrom(address, ones)
-			}
-		}
-	}
-	return network, network.IsValid() && network == network.Masked()
 }

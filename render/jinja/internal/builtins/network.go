@@ -30,10 +30,10 @@ func addNetwork(t py.Table) {
 			return value.None
 		})
 	}
-	describe("ip_host", func(_ py.Call, a address) value.Value { return value.Str(a.prefix().String()) })
+	describe("ip_host", func(_ py.Call, a address) value.Value { return value.Str(a.Prefix().String()) })
 	describe("network_hosts", hosts)
 	describe("network_size", func(_ py.Call, a address) value.Value {
-		return value.FromBig(new(big.Int).Lsh(big.NewInt(1), uint(a.BitLen()-a.prefix().Bits())))
+		return value.FromBig(new(big.Int).Lsh(big.NewInt(1), uint(a.BitLen()-a.Prefix().Bits())))
 	})
 	t.Add("ipwrap", "", func(c py.Call) value.Value {
 		if items, ok := value.AsItems(c.Self); ok {
@@ -81,7 +81,7 @@ func eachAddress(c py.Call, version int, description func(py.Call, address) valu
 }
 
 func hosts(c py.Call, a address) value.Value {
-	network := a.prefix().Masked()
+	network := a.Prefix().Masked()
 	py.CheckItems(1 << min(a.BitLen()-network.Bits(), 30))
 	var all []value.Value
 	for ip := network.Addr(); network.Contains(ip); ip = ip.Next() {
@@ -123,7 +123,7 @@ func filterByNetworks(c py.Call) value.Value {
 			c.Spend(py.ItemCost * len(networks))
 			ip := parse(item).WithZone("")
 			for _, network := range networks {
-				if network.prefix().Contains(ip) {
+				if network.Prefix().Contains(ip) {
 					kept.Items = append(kept.Items, item)
 				}
 			}
