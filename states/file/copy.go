@@ -96,7 +96,7 @@ func (c *copied) prepare(machine *host.Reader, from, to entry) (*copying, error)
 	job := &copying{from: from, to: to}
 	if c.Preserve {
 		// As in Salt, the copy itself belongs to whoever makes it.
-		job.top, job.below.Attrs = self(machine).withMode(&from.Mode), attrsOf(from.Info)
+		job.top, job.below.Attrs = self(machine).withMode(&from.Mode), from.Attrs()
 	} else {
 		job.top, err = c.wantWhole(machine, cmp.Or(c.Mode, &from.Mode))
 		job.below = job.top

@@ -33,13 +33,8 @@ func (t *target) read(machine *host.Reader) (*document, error) {
 	if err != nil || !found.Exists() {
 		return &document{entry: found}, err
 	}
-	if found.Size > kit.MaxFileSize {
-		return nil, fmt.Errorf("%s is larger than %d MB, the most that brine edits", found.path, kit.MaxFileSize>>20)
-	}
-	raw, err := machine.ReadFile(found.path)
-	whole := string(raw)
-	text := strings.TrimPrefix(whole, "\ufeff")
-	doc := &document{entry: found, mark: whole[:len(whole)-len(text)], text: text}
+	doc := &document{entry: found}
+	doc.mark, doc.text, err = kit.ReadText(machine, found.path, found.Info)
 	if err == nil && !isText(doc.text) {
 		err = fmt.Errorf("Cannot perform string replacements on a binary file: %s", found.path)
 	}
@@ -96,7 +91,7 @@ func (d *document) backUp(w *host.Writer, backup suffix) error {
 	if err != nil {
 		return err
 	}
-	attrs := attrsOf(d.Info)
+	attrs := d.Attrs()
 	if !d.backupKeepsOwner {
 		attrs = self(w.Reader).withMode(new(d.Mode & 0o777)).Attrs // setuid would now mean brine's user
 	}
@@ -105,8 +100,8 @@ func (d *document) backUp(w *host.Writer, backup suffix) error {
 
 // edit is the plan of a change to the file, which both the preview and the action report.
 func (d *document) edit(preview, done string, changes *value.Dict, action kit.Action) states.Plan {
-	plan := kit.Act(preview, done, changes, action)
-	plan.Changes, plan.Private = changes, isPrivate(d.Info, nil)
+	plan := kit.Foretell(preview, done, changes, action)
+	plan.Private = isPrivate(d.Info, nil)
 	return plan
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/host"
+	"github.com/brine/brine/states/kit"
 	"github.com/brine/brine/states/source"
 )
 
@@ -85,7 +86,7 @@ func (a *findArgs) act(w *host.Writer, matches []entry) (value.Value, error) {
 			continue
 		}
 		var row []value.Value
-		for _, field := range wordsOf(a.Print) {
+		for _, field := range kit.Words(a.Print) {
 			cell, err := describe(w.Reader, &found, field)
 			if err != nil {
 				return nil, err
@@ -135,8 +136,6 @@ func describe(machine *host.Reader, found *entry, field string) (value.Value, er
 	return nil, fmt.Errorf("file.find cannot print '%s'", field)
 }
 
-func wordsOf(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
-
 // isOfType reports whether letters has the file's. Each is the initial of its Kind.
 func isOfType(info host.Info, letters string) bool {
 	return strings.ContainsAny(letters, "a"+info.Kind()[:1])
@@ -180,7 +179,7 @@ func (a *findArgs) criteria(machine *host.Reader) ([]criterion, error) {
 }
 
 func listsAccount(list string, id int, lookUp func(int) string) bool {
-	return slices.ContainsFunc(wordsOf(list), func(word string) bool { return word == strconv.Itoa(id) || word == lookUp(id) })
+	return slices.ContainsFunc(kit.Words(list), func(word string) bool { return word == strconv.Itoa(id) || word == lookUp(id) })
 }
 
 // bounds is the least and the most of a range.

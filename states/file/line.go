@@ -75,7 +75,7 @@ func (l *line) Plan(_ context.Context, env *states.Env) (states.Plan, error) {
 // withFile adds to an edit what it takes for the file to exist, with its owner and mode.
 func (l *line) withFile(edit states.Plan, doc *document, want metadata) states.Plan {
 	changes := want.differences(doc.Info)
-	prepare := func(w *host.Writer) error { return doc.setAttrs(w, want.over(doc.Info), true) }
+	prepare := func(w *host.Writer) error { return doc.setAttrs(w, want.Over(doc.Info), true) }
 	if !doc.Exists() {
 		changes = kit.Texts("new", doc.path)
 		prepare = func(w *host.Writer) error { return w.WriteFile(doc.path, strings.NewReader(""), want.Attrs) }

@@ -181,16 +181,6 @@ func (m *metadata) forParents(mode *host.Mode) host.Attrs {
 	return m.withMode(mode).Attrs
 }
 
-// attrsOf returns a file's own owner and mode.
-func attrsOf(info host.Info) host.Attrs {
-	return host.Attrs{UID: &info.UID, GID: &info.GID, Mode: &info.Mode}
-}
-
-// over returns the wanted owner and mode, with info's where none is wanted.
-func (m *metadata) over(info host.Info) host.Attrs {
-	return host.Attrs{UID: cmp.Or(m.UID, &info.UID), GID: cmp.Or(m.GID, &info.GID), Mode: cmp.Or(m.Mode, &info.Mode)}
-}
-
 // fileMode is a mode, or "keep" for the source's.
 type fileMode struct {
 	bits *host.Mode

@@ -10,6 +10,7 @@ import (
 
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/host"
+	"github.com/brine/brine/states/kit"
 )
 
 // target is the path that a state is about.
@@ -46,7 +47,7 @@ func notAbsolute(path string) error {
 }
 
 func missing(kind states.Kind, name, message string) error {
-	return &states.Missing{Resource: states.Resource{Kind: kind, Name: name}, Message: message}
+	return kit.Missing(kind, name, "%s", message)
 }
 
 // expandHome leaves path alone if its user is unknown.

@@ -201,7 +201,7 @@ func (i *installation) do(ctx context.Context, w *host.Writer) (states.Outcome, 
 	if i.stale {
 		err = i.write(ctx, w)
 	} else if i.want.differences(i.found.info(i.FollowSymlinks)) != nil {
-		err = i.found.setAttrs(w, i.want.over(i.found.info(i.FollowSymlinks)), i.FollowSymlinks)
+		err = i.found.setAttrs(w, i.want.Over(i.found.info(i.FollowSymlinks)), i.FollowSymlinks)
 	}
 	if err != nil {
 		return states.Outcome{}, err
@@ -259,7 +259,7 @@ func (i *installation) write(ctx context.Context, w *host.Writer) error {
 	attrs := i.want.Attrs
 	// Another user's link must not choose the owner and mode of the new file.
 	if i.found.IsRegular() && i.found.own.UID == w.UID() {
-		attrs = i.want.over(i.found.Info)
+		attrs = i.want.Over(i.found.Info)
 	}
 	return w.ReplaceFile(i.found.path, reader, attrs)
 }
@@ -342,5 +342,5 @@ func (i *installation) backUp(w *host.Writer) error {
 	if err := w.MkdirAll(filepath.Dir(backup), host.Attrs{Mode: new(host.Mode(0o700))}); err != nil {
 		return err
 	}
-	return copyFile(w, i.found.path, backup, attrsOf(i.found.Info))
+	return copyFile(w, i.found.path, backup, i.found.Attrs())
 }

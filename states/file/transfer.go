@@ -46,7 +46,7 @@ func copyTree(w *host.Writer, from, to string, owner host.Attrs) error {
 	for _, found := range slices.Backward(entries) {
 		path := to + found.path[len(from):]
 		if found.own.IsDir() {
-			err = w.SetAttrs(path, (&metadata{Attrs: owner}).over(found.own))
+			err = w.SetAttrs(path, owner.Over(found.own))
 		}
 		if err = cmp.Or(err, w.SetTimes(path, found.own.Accessed, found.own.Modified)); err != nil {
 			return err
@@ -57,7 +57,7 @@ func copyTree(w *host.Writer, from, to string, owner host.Attrs) error {
 
 // copyEntry copies a file or a link. For a folder it makes an empty, private one.
 func copyEntry(w *host.Writer, found entry, to string, owner host.Attrs) error {
-	attrs := (&metadata{Attrs: owner}).over(found.own)
+	attrs := owner.Over(found.own)
 	switch {
 	case found.own.IsDir():
 		return w.Mkdir(to, host.Attrs{Mode: new(host.Mode(0o700))})

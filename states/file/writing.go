@@ -157,7 +157,7 @@ func copyPath(_ context.Context, c states.Caller, a *copyArgs) (value.Value, err
 		case err != nil:
 			return err
 		case !original.IsDir() && !existing.IsDir():
-			return copyFile(c.Host, from, to, attrsOf(original))
+			return copyFile(c.Host, from, to, original.Attrs())
 		case !a.Recurse || !original.IsDir():
 			return errors.New("Cannot copy overwriting a directory without recurse flag set to true!")
 		case existing.Exists() && !a.RemoveExisting:

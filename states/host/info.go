@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -36,6 +37,11 @@ type Attrs struct {
 	Mode     *Mode
 }
 
+// Over returns a, with info's owner or mode where a has none.
+func (a Attrs) Over(info Info) Attrs {
+	return Attrs{UID: cmp.Or(a.UID, &info.UID), GID: cmp.Or(a.GID, &info.GID), Mode: cmp.Or(a.Mode, &info.Mode)}
+}
+
 func (a Attrs) owner() (uid, gid int) {
 	uid, gid = -1, -1
 	if a.UID != nil {
@@ -64,6 +70,9 @@ func infoOf(st *unix.Stat_t) Info {
 		Accessed: time.Unix(st.Atim.Unix()), Modified: time.Unix(st.Mtim.Unix()), Changed: time.Unix(st.Ctim.Unix()),
 	}
 }
+
+// Attrs returns the file's own owner and mode.
+func (i Info) Attrs() Attrs { return Attrs{UID: &i.UID, GID: &i.GID, Mode: &i.Mode} }
 
 // Exists is false for the zero Info, which comes with every error.
 func (i Info) Exists() bool { return i.kind != 0 }

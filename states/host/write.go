@@ -129,7 +129,7 @@ func dress(fd int, old *os.File, attrs Attrs) error {
 		if err != nil {
 			return err
 		}
-		attrs = Attrs{cmp.Or(attrs.UID, &info.UID), cmp.Or(attrs.GID, &info.GID), cmp.Or(attrs.Mode, &info.Mode)}
+		attrs = attrs.Over(info)
 	}
 	// The owner comes first, since chown clears setuid bits and capabilities.
 	if uid, gid := attrs.owner(); uid >= 0 || gid >= 0 {

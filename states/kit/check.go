@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"github.com/brine/brine/render/value"
 )
 
 // The errors here name the argument and never its text, which may be a secret.
@@ -57,4 +59,18 @@ func AccountName(argument string, names ...string) error {
 // Commas reads an argument that is a list, or text with commas between its items.
 func Commas(texts ...string) []string {
 	return strings.FieldsFunc(strings.Join(texts, ","), func(c rune) bool { return c == ',' })
+}
+
+// Words is Commas for items that white space separates too.
+func Words(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
+
+// Environment returns the NAME=value entries of mappings, for a host.Command.
+func Environment(mappings ...*value.Dict) []string {
+	var entries []string
+	for _, mapping := range mappings {
+		for name, text := range mapping.All() {
+			entries = append(entries, value.String(name)+"="+value.String(text))
+		}
+	}
+	return entries
 }

@@ -30,20 +30,28 @@ type File struct {
 func Read(r *host.Reader, path string) (*File, error) {
 	return host.FileMemo(r, "lines of "+path, path, func() (*File, error) {
 		file := &File{Path: path}
-		if file.Info, _ = r.Stat(path); file.Info.Size > MaxFileSize {
-			return nil, fmt.Errorf("%s is larger than %d MB, the most that brine edits by lines", path, MaxFileSize>>20)
-		}
-		raw, err := r.ReadFile(path)
+		file.Info, _ = r.Stat(path)
+		mark, text, err := ReadText(r, path, file.Info)
 		if err != nil && !host.IsAbsent(err) {
 			return nil, err
 		}
-		text, marked := strings.CutPrefix(string(raw), byteOrderMark)
-		if marked {
-			file.mark = byteOrderMark
-		}
-		file.Lines = Split(text)
+		file.mark, file.Lines = mark, Split(text)
 		return file, nil
 	})
+}
+
+// ReadText reads the file that info describes, to be edited in memory. mark is
+// any byte order mark, which text leaves out and which must be written back first.
+func ReadText(r *host.Reader, path string, info host.Info) (mark, text string, err error) {
+	if info.Size > MaxFileSize {
+		return "", "", fmt.Errorf("%s is larger than %d MB, the most that brine edits", path, MaxFileSize>>20)
+	}
+	raw, err := r.ReadFile(path)
+	text, marked := strings.CutPrefix(string(raw), byteOrderMark)
+	if marked {
+		mark = byteOrderMark
+	}
+	return mark, text, err
 }
 
 // Parse returns what parse makes of the file at path, and keeps that until the

@@ -10,13 +10,9 @@ import (
 // Hand writes content to a temporary file that only user, or brine if that is "",
 // can read and run. It returns the path.
 func Hand(w *host.Writer, user, name string, content io.Reader) (string, error) {
-	var owner host.Attrs
-	if user != "" {
-		account, err := User(w.Reader, user)
-		if err != nil {
-			return "", err
-		}
-		owner.UID = &account.UID
+	owner, err := OwnedBy(w.Reader, user)
+	if err != nil {
+		return "", err
 	}
 	folder, err := w.TempDir()
 	if err != nil {

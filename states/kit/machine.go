@@ -25,13 +25,22 @@ func User(r *host.Reader, name string) (*host.User, error) {
 	return user, nil
 }
 
+// OwnedBy returns the Attrs that give a file to a user. With no name, they change nothing.
+func OwnedBy(r *host.Reader, name string) (host.Attrs, error) {
+	if name == "" {
+		return host.Attrs{}, nil
+	}
+	user, err := User(r, name)
+	if err != nil {
+		return host.Attrs{}, err
+	}
+	return host.Attrs{UID: &user.UID}, nil
+}
+
 // Missing returns a *states.Missing.
 func Missing(kind states.Kind, name, format string, a ...any) error {
 	return &states.Missing{Resource: states.Resource{Kind: kind, Name: name}, Message: fmt.Sprintf(format, a...)}
 }
-
-// Systemd reports whether systemd booted the machine.
-func Systemd(r *host.Reader) bool { return r.Exists("/run/systemd/system") }
 
 // PasswordField returns the second field of name's line in /etc/passwd or /etc/group.
 // An account from a directory has no line there, and gets the usual placeholder.

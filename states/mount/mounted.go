@@ -162,13 +162,9 @@ func (m *mounted) tolerated(names []string) (string, error) {
 }
 
 func (m *mounted) makePoint(_ context.Context, w *host.Writer) error {
-	var attrs host.Attrs
-	if m.User != "" {
-		user, err := kit.User(w.Reader, m.User)
-		if err != nil {
-			return err
-		}
-		attrs.UID = &user.UID
+	attrs, err := kit.OwnedBy(w.Reader, m.User)
+	if err != nil {
+		return err
 	}
 	return w.MkdirAll(cleanPoint(m.Point), attrs)
 }

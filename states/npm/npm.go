@@ -40,13 +40,8 @@ func (p *project) command(verb string, words ...string) host.Command {
 	if p.Dir != "" {
 		scope = "--prefix=" + p.Dir
 	}
-	c := host.Command{Args: append([]string{"npm", verb, scope, "--no-update-notifier", "--logs-max=0"}, words...), User: p.User, Dir: p.Dir}
-	for _, variables := range p.Env {
-		for name, text := range variables.All() {
-			c.Env = append(c.Env, value.String(name)+"="+value.String(text))
-		}
-	}
-	return c
+	argv := append([]string{"npm", verb, scope, "--no-update-notifier", "--logs-max=0"}, words...)
+	return host.Command{Args: argv, User: p.User, Dir: p.Dir, Env: kit.Environment(p.Env...)}
 }
 
 type dependency struct{ Version, Resolved string }

@@ -99,11 +99,7 @@ func (s *installed) wanted(ctx context.Context, env *states.Env) (all []requirem
 		if !strings.Contains(url, "://") && !path.IsAbs(url) {
 			url = path.Join("/", s.Cwd, url)
 		}
-		file, err := source.Find(env, url)
-		if err != nil {
-			return nil, nil, err
-		}
-		text, err := file.Text(ctx)
+		text, err := source.Read(ctx, env, url)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -62,9 +62,7 @@ func (t *tool) command(machine *host.Reader, words ...string) (host.Command, err
 		c.Args = append(c.Args, "-m", "pip")
 	}
 	c.Args = append(c.Args, words...)
-	for name, text := range t.EnvVars.All() {
-		c.Env = append(c.Env, value.String(name)+"="+value.String(text))
-	}
+	c.Env = append(c.Env, kit.Environment(t.EnvVars)...)
 	if _, found := machine.LookPath(program); !found {
 		return c, kit.Missing(states.KindPath, program, "Could not find pip: %s does not exist", program)
 	}

@@ -160,16 +160,6 @@ type invocation struct {
 	Env         []*value.Dict `arg:"env" doc:"Variables for the package manager and the packages' scripts."`
 }
 
-func (how invocation) environment() []string {
-	var entries []string
-	for _, variables := range how.Env {
-		for name, v := range variables.All() {
-			entries = append(entries, value.String(name)+"="+value.String(v))
-		}
-	}
-	return entries
-}
-
 var defaultInvocation = invocation{LockTimeout: 300}
 
 // options is the arguments that say how to install.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states/host"
+	"github.com/brine/brine/states/kit"
 	"github.com/brine/brine/states/source"
 )
 
@@ -78,7 +79,7 @@ func (s system) run(ctx context.Context, w *host.Writer, how invocation, activit
 		if w.OwnUnit() != "" && w.UID() == 0 {
 			args = append([]string{"systemd-run", "--scope", "--quiet", "--collect", "--"}, args...)
 		}
-		out, err := w.Run(context.WithoutCancel(ctx), host.Command{Args: args, Env: append(how.environment(), s.facts().environment...)})
+		out, err := w.Run(context.WithoutCancel(ctx), host.Command{Args: args, Env: append(kit.Environment(how.Env...), s.facts().environment...)})
 		if err != nil {
 			return err
 		}

@@ -53,10 +53,10 @@ func (m *managed) wantedLine() (sourceLine, error) {
 	line.suite = cmp.Or(m.Suite, line.suite)
 	line.comment = cmp.Or(strings.Join(m.Comments, " "), line.comment)
 	if m.Components != "" {
-		line.components = splitCommas(m.Components)
+		line.components = kit.Words(m.Components)
 	}
 	if m.Architectures != "" {
-		line.setOption("arch", strings.Join(splitCommas(m.Architectures), ","))
+		line.setOption("arch", strings.Join(kit.Words(m.Architectures), ","))
 	}
 	if m.SignedBy != "" && line.option("signed-by") == "" {
 		line.setOption("signed-by", m.SignedBy)

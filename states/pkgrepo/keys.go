@@ -163,18 +163,13 @@ func (m *managed) fetchKey(ctx context.Context, env *states.Env, file string) ([
 }
 
 func keysAt(ctx context.Context, env *states.Env, address string) ([]byte, error) {
-	file, err := source.Find(env, address)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := file.Text(ctx)
+	text, err := source.Read(ctx, env, address)
 	if err != nil {
 		return nil, err
 	}
 	keys, err := binaryKeys(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file.URL, err)
+		return nil, fmt.Errorf("%s: %w", source.Redact(address), err)
 	}
 	return keys, nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/brine/brine/render/value"
+	"github.com/brine/brine/states/kit"
 )
 
 // sourceLine is one line of sources.list(5).
@@ -74,9 +75,7 @@ func (l *sourceLine) setOption(name, text string) {
 	}
 }
 
-func splitCommas(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
-
-func (l sourceLine) architectures() []string { return splitCommas(l.option("arch")) }
+func (l sourceLine) architectures() []string { return kit.Words(l.option("arch")) }
 
 func sameWords(a, b []string) bool {
 	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))

@@ -1,9 +1,7 @@
 package service
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -12,6 +10,7 @@ import (
 
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/host"
+	"github.com/brine/brine/states/kit"
 )
 
 type systemd struct {
@@ -220,11 +219,7 @@ func (s systemd) list(ctx context.Context) ([]string, error) {
 
 // systemctl's own complaint makes the best comment.
 func systemctl(ctx context.Context, w *host.Writer, args ...string) error {
-	out, err := w.Run(ctx, host.Argv(append([]string{"systemctl", "--no-ask-password"}, args...)...))
-	if err == nil && out.Code != 0 {
-		err = errors.New(cmp.Or(strings.TrimSpace(out.Stderr), fmt.Sprintf("systemctl %s exited with status %d", args[0], out.Code)))
-	}
-	return err
+	return kit.Run(append([]string{"systemctl", "--no-ask-password"}, args...)...)(ctx, w)
 }
 
 func either(condition bool, yes, no string) string {

@@ -15,6 +15,7 @@ import (
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/host"
+	"github.com/brine/brine/states/kit"
 )
 
 // ErrNone is the error of a list in which no source exists.
@@ -94,6 +95,16 @@ func Find(env *states.Env, url string) (*File, error) {
 		return nil, fmt.Errorf("the source %s has a scheme that brine lacks: use salt://, file://, http:// or https://", Redact(url))
 	}
 	return onMachine(env.Host, url)
+}
+
+// Read returns the text at one URL or path, and asks for no hash.
+func Read(ctx context.Context, env *states.Env, url string) (string, error) {
+	file, err := Find(env, url)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return file.Text(ctx)
 }
 
 // Resolve picks the source and reads its hash, but downloads no content.
@@ -185,10 +196,7 @@ func onMachine(machine *host.Reader, url string) (*File, error) {
 	info, err := machine.Stat(path)
 	switch {
 	case host.IsAbsent(err):
-		return nil, absent{&states.Missing{
-			Resource: states.Resource{Kind: states.KindPath, Name: path},
-			Message:  "Local file source " + path + " does not exist",
-		}}
+		return nil, absent{kit.Missing(states.KindPath, path, "Local file source %s does not exist", path)}
 	case err != nil:
 		return nil, err
 	case !info.IsRegular():

@@ -61,10 +61,7 @@ func (a *auth) given(text string) (key, error) {
 
 // fetched returns the keys of the source, and its text.
 func (a *auth) fetched(ctx context.Context, env *states.Env) (keys []key, text string, err error) {
-	file, err := source.Find(env, a.Source)
-	if err == nil {
-		text, err = file.Text(ctx)
-	}
+	text, err = source.Read(ctx, env, a.Source)
 	if err == nil {
 		text, err = data.Text([]byte(text))
 	}

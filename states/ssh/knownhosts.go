@@ -158,8 +158,7 @@ func (a *hostAbsent) Plan(_ context.Context, env *states.Env) (states.Plan, erro
 	}
 	fmt.Fprintf(&said, "%[1]s updated.\nOriginal contents retained as %[1]s.old", stored.Path)
 	keepCopy := func(_ context.Context, w *host.Writer) error {
-		info := stored.Info
-		return w.ReplaceFile(stored.Path+".old", strings.NewReader(kit.Join(stored.Lines)), host.Attrs{UID: &info.UID, GID: &info.GID, Mode: &info.Mode})
+		return w.ReplaceFile(stored.Path+".old", strings.NewReader(kit.Join(stored.Lines)), stored.Info.Attrs())
 	}
 	return kit.Act("Key for "+a.Name+" is set to be removed from "+a.config(), said.String(),
 		value.DictOf(value.Pair("old", old), value.Pair("new", value.None)),

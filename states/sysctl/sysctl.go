@@ -105,7 +105,7 @@ func (p *present) Manages() []states.Resource {
 }
 
 func defaultConfig(r *host.Reader) string {
-	if kit.Systemd(r) {
+	if r.Systemd() {
 		return systemdConfig
 	}
 	return plainConfig

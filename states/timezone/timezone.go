@@ -139,7 +139,7 @@ func clockFixes(r *host.Reader) ([]kit.Action, error) {
 	var fixes []kit.Action
 	isLocal := func(line string) bool { return strings.TrimSpace(line) == "LOCAL" }
 	if slices.ContainsFunc(drift.Lines, isLocal) {
-		if _, ok := r.LookPath("timedatectl"); ok && kit.Systemd(r) {
+		if _, ok := r.LookPath("timedatectl"); ok && r.Systemd() {
 			fixes = append(fixes, kit.Run("timedatectl", "set-local-rtc", "false")) // also resets the clock itself
 		} else {
 			fixes = append(fixes, drift.Save(drift.With("UTC", isLocal)))
