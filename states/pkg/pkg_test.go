@@ -131,3 +131,16 @@ func BenchmarkParseDpkgStatus(b *testing.B) {
 		parseDpkgStatus(status.String(), "amd64")
 	}
 }
+
+func TestRefreshedIndexListsTheNewestFirst(t *testing.T) {
+	m := aptMachine(t, "one=1.0 one=2.0")
+	for _, step := range []struct{ call, want string }{
+		{"pkg.refresh_db", "file:/srv/apt"},
+		{"pkg.list_repo_pkgs one nothing", `{"local":{"one":["2.0","1.0"]}}`},
+		{"pkg.available_version one", `{"local":"2.0"}`},
+	} {
+		if got := m.Call(strings.Fields(step.call)...); !strings.Contains(strings.Join(strings.Fields(got.Stdout), ""), step.want) {
+			t.Errorf("%s: got %s%s, want %s", step.call, got.Stdout, got.Stderr, step.want)
+		}
+	}
+}

@@ -90,3 +90,21 @@ ExecStartPre=/bin/sh -c 'ls /tmp/w/last >> /tmp/w/starts || echo first >> /tmp/w
 		t.Errorf("the first run's report is not whole: %+v", first)
 	}
 }
+
+func TestListingsFollowAUnit(t *testing.T) {
+	t.Parallel()
+	m := rig.Systemd(t)
+	m.Write("/etc/systemd/system/demo.service", "[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n")
+	for _, step := range []struct {
+		call   string
+		listed bool
+	}{
+		{"systemctl_reload", false}, {"get_all", true}, {"get_running", false},
+		{"start demo", false}, {"force_reload demo", false}, {"get_running", true},
+	} {
+		got := m.Call(strings.Fields("service." + step.call)...)
+		if got.Code != 0 || strings.Contains(got.Stdout, `"demo"`) != step.listed {
+			t.Errorf("%s: status %d, %s%s", step.call, got.Code, got.Stdout, got.Stderr)
+		}
+	}
+}
