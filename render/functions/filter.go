@@ -31,7 +31,7 @@ func (o filterOptions) choose(table *value.Dict, selector value.Value) (value.Va
 	} else if base, ok := base.(*value.Dict); ok {
 		over, ok := chosen.(*value.Dict)
 		if !ok {
-			return nil, errors.New("filter_by default and look-up values must both be dictionaries")
+			return nil, errors.New("filter_by can merge only a dictionary over its base")
 		}
 		base = data.Clone(base)
 		data.Update(base, over, false)

@@ -62,7 +62,7 @@ func (s *extracted) Validate() error {
 	case s.Clean && s.CleanParent:
 		return errors.New("Only one of 'clean' and 'clean_parent' can be set to True")
 	case s.TrustHash && s.SkipVerify:
-		return errors.New(`Only one of "skip_files_list_verify" and "skip_verify" can be set to True`)
+		return errors.New(`skip_files_list_verify goes by the hash, so it cannot go with skip_verify`)
 	}
 	s.Name, s.Format = path.Clean(s.Name), strings.ToLower(s.Format)
 	if s.Format != "" && s.Format != "tar" && s.Format != "zip" {

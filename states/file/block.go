@@ -37,7 +37,7 @@ func newBlock() *block {
 func (b *block) Validate() error {
 	places := []bool{b.AppendIfNotFound, b.PrependIfNotFound, b.InsertBeforeMatch != "", b.InsertAfterMatch != ""}
 	if len(slices.DeleteFunc(places, func(given bool) bool { return !given })) > 1 {
-		return errors.New("Only one of append_if_not_found, prepend_if_not_found, insert_before_match, and insert_after_match is permitted")
+		return errors.New("a new block has one place: choose append_if_not_found, prepend_if_not_found, insert_before_match or insert_after_match")
 	}
 	if b.MarkerStart == "" || b.MarkerEnd == "" {
 		return errors.New("marker_start and marker_end cannot be empty")

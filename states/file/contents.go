@@ -41,7 +41,7 @@ func (c *inline) text(ctx context.Context, env *states.Env) (string, error) {
 		return "", err
 	}
 	if !c.AllowEmpty && !given.Truth() {
-		return "", fmt.Errorf("%s value would result in empty contents. Set allow_empty to True to allow the managed file to be empty.", origin)
+		return "", fmt.Errorf("%s is empty, which allow_empty: False forbids", origin)
 	}
 	parts := texts(given)
 	if len(parts) == 0 {

@@ -51,12 +51,12 @@ func (r *recursion) DecodeArg(v value.Value) error {
 	for _, item := range items {
 		option := options[value.String(item)]
 		if option == nil {
-			return errors.New(`Types for "recurse" limited to "user", "group", "mode", "ignore_files", "ignore_dirs", "silent".`)
+			return errors.New(`each item must be user, group, mode, ignore_files, ignore_dirs or silent`)
 		}
 		*option = true
 	}
 	if r.ignoreFiles && r.ignoreDirs {
-		return errors.New(`Must not specify "recurse" options "ignore_files" and "ignore_dirs" at the same time.`)
+		return errors.New(`ignore_files with ignore_dirs would leave nothing to change: drop one`)
 	}
 	return nil
 }

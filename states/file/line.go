@@ -44,7 +44,7 @@ func (l *line) Validate() error {
 	case l.Mode == "insert" && l.Location != "" && l.Location != "start" && l.Location != "end":
 		return fmt.Errorf("location must be start or end, not '%s'", l.Location)
 	case l.Mode == "insert" && l.Location+l.Before+l.After == "":
-		return errors.New(`On insert either "location" or "before/after" conditions are required.`)
+		return errors.New(`mode insert needs a place: give location, before or after`)
 	}
 	return l.target.Validate()
 }
@@ -251,7 +251,7 @@ func (e *lineEdit) insertAtAnchor() error {
 	case before < 0 && after < 0 && e.Mode == "insert":
 		return errors.New("Neither before or after was found in file")
 	case before < 0 && after < 0:
-		return errors.New("Wrong conditions? Unable to ensure line without knowing where to put it before and/or after.")
+		return errors.New("mode ensure needs a place: give a before or an after that matches a line")
 	case before < 0:
 		if !e.holds(after + 1 + e.height()) {
 			e.insert(after+1, e.lines[after])
@@ -274,7 +274,7 @@ func (e *lineEdit) ensureBetween(after, before int) error {
 	case between == 1:
 		e.lines[after+1] = e.dressed(e.lines[after], e.eol)
 	case between != e.height() || !e.holds(before):
-		return errors.New(`Found more than one line between boundaries "before" and "after".`)
+		return errors.New(`several lines lie between after and before, so there is no one line to replace`)
 	}
 	return nil
 }

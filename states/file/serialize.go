@@ -39,7 +39,7 @@ func (s *serialized) Validate() error {
 		return errors.New("Neither 'dataset' nor 'dataset_pillar' was defined")
 	}
 	if _, err := serial.Serialize(s.format(), value.NewDict(0), nil); err != nil {
-		return fmt.Errorf("The %s serializer could not be found. It either does not exist or its prerequisites are not installed.", s.format())
+		return fmt.Errorf("there is no serializer %q: use yaml, json, toml, python, configparser or keyvalue", s.format())
 	}
 	return s.target.Validate()
 }

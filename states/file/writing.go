@@ -159,7 +159,7 @@ func copyPath(_ context.Context, c states.Caller, a *copyArgs) (value.Value, err
 		case !original.IsDir() && !existing.IsDir():
 			return copyFile(c.Host, from, to, original.Attrs())
 		case !a.Recurse || !original.IsDir():
-			return errors.New("Cannot copy overwriting a directory without recurse flag set to true!")
+			return errors.New("a folder is copied only with recurse=True, and a file never over a folder")
 		case existing.Exists() && !a.RemoveExisting:
 			return fmt.Errorf("%s exists, and brine does not merge folders: set remove_existing to replace it", to)
 		}

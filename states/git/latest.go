@@ -65,7 +65,7 @@ func (s *latest) goal(refs map[string]string) (goal, error) {
 	case refs["refs/tags/"+s.Rev] != "":
 		return goal{commit: refs["refs/tags/"+s.Rev], tag: true, title: s.Rev}, nil
 	case s.Depth > 0:
-		return goal{}, errors.New("When 'depth' is used, 'rev' must be set to the name of a branch or tag on the remote repository")
+		return goal{}, errors.New("a shallow clone starts from a name: with depth, rev must be one of the remote's branches or tags")
 	case s.Rev == "HEAD": // the commit is empty if the remote has none yet
 		return goal{commit: refs["HEAD"], title: "remote HEAD"}, nil
 	case len(s.Rev) >= 4 && len(s.Rev) <= 64 && strings.Trim(strings.ToLower(s.Rev), "0123456789abcdef") == "":

@@ -61,7 +61,7 @@ func (s *latest) planUpdate(ctx context.Context, machine *host.Reader, want goal
 		return states.Plan{Preview: "Remote '" + s.Remote + "' would be fetched", Changes: u.changes, Do: u.apply, Motive: states.Upstream}, nil
 	}
 	if u.dirty {
-		return kit.Settled("Repository %s is up-to-date, but with uncommitted changes. Set 'force_reset' to True to purge uncommitted changes.", s.Target), nil
+		return kit.Settled("Repository %s is up-to-date, and has local edits, which force_reset would discard", s.Target), nil
 	}
 	return kit.Settled("Repository %s is up-to-date", s.Target), nil
 }

@@ -52,7 +52,7 @@ func (p path) set(r *render.Renderer, v value.Value, force bool) (update, error)
 	case isCollection(old):
 		return update{}, fmt.Errorf("The key '%s' exists but is a dict or a list. Use 'force=True' to overwrite.", p)
 	case isCollection(v):
-		return update{}, fmt.Errorf("The key '%s' exists and the given value is a dict or a list. Use 'force=True' to overwrite.", p)
+		return update{}, fmt.Errorf("the grain %s holds a single value: set force to replace it with a list or a mapping", p)
 	}
 	return p.put(r, v, force)
 }
@@ -68,7 +68,7 @@ func (p path) put(r *render.Renderer, v value.Value, force bool) (update, error)
 			v = withItem(parent, key, v)
 		default:
 			if !force && parent != value.Str(key) {
-				return update{}, fmt.Errorf("The key '%s' value is '%s', which is different from the provided key '%s'. Use 'force=True' to overwrite.",
+				return update{}, fmt.Errorf("the grain %s holds '%s', and no mapping to put %s in: set force to replace it",
 					above, value.String(parent), key)
 			}
 			v = withKey(value.NewDict(1), key, v)

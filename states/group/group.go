@@ -64,10 +64,10 @@ type present struct {
 
 func (p *present) Validate() error {
 	if p.Members != nil && (p.AddUsers != nil || p.DelUsers != nil) {
-		return errors.New(`Error: Conflicting options "members" with "addusers" and/or "delusers" can not be used together. `)
+		return errors.New(`members lists everyone, so it cannot go with addusers or delusers`)
 	}
 	if len(among(p.AddUsers, p.DelUsers, true)) > 0 {
-		return errors.New("Error. Same user(s) can not be added and deleted simultaneously")
+		return errors.New("a user is in both addusers and delusers: keep one")
 	}
 	return cmp.Or(p.named.Validate(), kit.AccountName("members", p.Members...),
 		kit.AccountName("addusers", p.AddUsers...), kit.AccountName("delusers", p.DelUsers...))
@@ -159,7 +159,7 @@ func (p *present) create(ctx context.Context, w *host.Writer) (states.Outcome, e
 	}
 	_, steps := p.compare(&host.Group{GID: p.GID})
 	if left, err := p.converge(ctx, w, steps); err != nil {
-		return left, fmt.Errorf("Group %s has been created but, some changes could not be applied: %w", p.Name, err)
+		return left, fmt.Errorf("Group %s was created, but its members are not all as listed: %w", p.Name, err)
 	}
 	group, err := p.find(w.Reader)
 	return states.Outcome{Comment: "New group " + p.Name + " created", Changes: describe(w.Reader, group)}, err

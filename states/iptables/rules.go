@@ -84,7 +84,7 @@ func (s *rules) steps() ([]step, error) {
 		case r.Chain == "":
 			err = errors.New("Error: Chain needs to be specified")
 		case s.verb == &inserting && r.Position == 0:
-			err = errors.New("Error: Position needs to be specified or use append (-A)")
+			err = errors.New("iptables.insert needs a position; for the end of the chain, use iptables.append")
 		case s.verb == &deleting && r.Position != 0:
 			err = nil
 		}

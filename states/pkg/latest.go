@@ -67,7 +67,7 @@ func (p *latest) React(ctx context.Context, env *states.Env) (states.Plan, error
 
 // unchecked is the error of a failed refresh, which an earlier state may mend.
 func unchecked(name string, err error) error {
-	return kit.Missing(states.KindPackage, name, "An error was encountered while checking the newest available version of package(s): %v", err)
+	return kit.Missing(states.KindPackage, name, "the newest version is unknown, as the package index could not be refreshed: %v", err)
 }
 
 // compare sorts the packages into those with a newer version on offer and those without.

@@ -44,7 +44,7 @@ func overlapping(h *host.Reader, wanted sourceLine) ([]placed, error) {
 func (m *managed) wantedLine() (sourceLine, error) {
 	line, ok := parseLine(m.Name)
 	if !ok {
-		return line, fmt.Errorf("Name %s is not valid. This must be the complete repo entry as seen in the sources file", m.Name)
+		return line, fmt.Errorf("Name %s is not a whole line of sources.list, such as 'deb URL SUITE COMPONENT'", m.Name)
 	}
 	if listed, _ := path.Match(otherLists, path.Clean(m.File)); !listed && m.File != "" && m.File != mainList {
 		return line, fmt.Errorf("apt would not read a line in %s: file must be %s or match %s", m.File, mainList, otherLists)

@@ -59,7 +59,7 @@ type managed struct {
 func (m *managed) Validate() error {
 	switch {
 	case m.Options.Has("repo"):
-		return errors.New("'repo' is not a supported argument for this state. The 'name' argument is probably what was intended.")
+		return errors.New("there is no argument 'repo': give the repository as name")
 	case m.Enabled != nil && m.Disabled != nil:
 		return errors.New("Only one of enabled/disabled is allowed")
 	case m.CleanFile && m.File == "":
@@ -109,8 +109,7 @@ var errPlatform = errors.New("Repo management not implemented on this platform")
 
 func grain(env *states.Env, name string) string { return value.String(env.Render.Grains().Get(name)) }
 
-const previewCaveat = "This may cause pkg states to behave differently than stated if this action is repeated " +
-	"without test=True, due to the differences in the configured repositories."
+const previewCaveat = "The previews of pkg states still go by the repositories as they are now."
 
 func (r *repository) alreadyConfigured() states.Plan {
 	return kit.Settled("Package repo '%s' already configured", r.Name)

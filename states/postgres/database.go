@@ -55,7 +55,7 @@ func (s *database) Plan(ctx context.Context, env *states.Env) (states.Plan, erro
 	}
 	plain := strings.NewReplacer("-", "", "_", "").Replace
 	if differs(plain(strings.ToUpper(s.Encoding)), plain(have.Encoding)) || differs(s.Collation, have.Collation) || differs(s.Ctype, have.Ctype) {
-		return states.Plan{}, fmt.Errorf("Database %s has wrong parameters which couldn't be changed on fly.", s.Name)
+		return states.Plan{}, fmt.Errorf("Database %s differs in a setting that only a new database can have", s.Name)
 	}
 	var steps []kit.Action
 	if differs(s.Tablespace, have.Tablespace) {

@@ -18,7 +18,7 @@ import (
 
 const defaultKeyring = ".ssh/authorized_keys"
 
-var errInvalidKey = errors.New("Invalid public ssh key, most likely has spaces or invalid syntax")
+var errInvalidKey = errors.New("Invalid public ssh key: it must be one word of base64, and its options must close their quotes")
 
 // auth is the arguments that the ssh_auth states share.
 type auth struct {

@@ -34,7 +34,7 @@ func (p *hostPresent) Validate() error {
 	case isBlob(p.blob()) && !p.hasFingerprint(p.blob()):
 		return errors.New(`Specify either "key" or "fingerprint", not both.`)
 	case p.Hash && p.Port != defaultPort:
-		return errors.New("argument port can not be used in conjunction with argument hash_known_hosts")
+		return errors.New("a port other than 22 needs hash_known_hosts: False")
 	}
 	return cmp.Or(kit.Word("name", p.Name), p.check())
 }
@@ -97,7 +97,7 @@ func (p *hostPresent) obtain(ctx context.Context, r *host.Reader) ([]hostKey, er
 		return nil, cmp.Or(err, errors.New("Unable to receive remote host keys"))
 	}
 	if keys = slices.DeleteFunc(keys, func(k hostKey) bool { return !p.accepts(k) }); len(keys) == 0 {
-		return nil, errors.New("Remote host public keys found but none of their fingerprints match the one you have provided")
+		return nil, errors.New("the host answered, but none of its keys has the given fingerprint")
 	}
 	return keys, nil
 }

@@ -160,7 +160,7 @@ func previewFormat(mentioned, live bool) string {
 	case mentioned:
 		return "Sysctl option %s would be changed to %s"
 	case live:
-		return "Sysctl value is currently set on the running system but not in a config file. Sysctl option %s set to be changed to %s in config file."
+		return "Sysctl option %s is already %s, and is set to be recorded for the next boot"
 	}
 	return "Sysctl option %s set to be changed to %s"
 }

@@ -75,8 +75,8 @@ func (p *present) compareIDs(r *host.Reader, current *account, diff *difference)
 	change := func(id, option string, from int, to string, allowed bool) {
 		diff.modify(id, option, to)
 		if !allowed {
-			refusals = append(refusals, fmt.Sprintf("- Changing %[1]s (%[2]d -> %[3]s) not permitted, set allow_%[1]s_change to True "+
-				"to force this change. Note that this will not change file ownership.", id, from, to))
+			refusals = append(refusals, fmt.Sprintf("- Changing %[1]s (%[2]d -> %[3]s) needs allow_%[1]s_change: True. "+
+				"The user's files would keep the old number.", id, from, to))
 		}
 	}
 	uid, gid = current.UID, current.GID
