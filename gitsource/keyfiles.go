@@ -1,10 +1,8 @@
 package gitsource
 
 import (
-	"cmp"
 	"crypto/ed25519"
 	"encoding/pem"
-	"os"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -38,22 +36,4 @@ func PublicSSHKey(file string) (string, error) {
 		return "", err
 	}
 	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key.PublicKey()))), nil
-}
-
-// Trust adds the key to a known_hosts file.
-func (k HostKey) Trust(knownHosts string) error {
-	known, err := os.ReadFile(knownHosts)
-	if err != nil {
-		return err
-	}
-	line := k.Line + "\n"
-	if len(known) > 0 && known[len(known)-1] != '\n' {
-		line = "\n" + line
-	}
-	file, err := os.OpenFile(knownHosts, os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(line)
-	return cmp.Or(err, file.Sync(), file.Close())
 }

@@ -149,14 +149,14 @@ func DecodeBeside(target any, given value.Args, reserved func(string) bool) (unk
 // Bind is Decode for a call, where an unknown keyword needs a `**` field.
 func Bind(target any, given value.Args) error {
 	unknown, err := Decode(target, given)
-	if len(unknown) > 0 && !TakesKeywords(target) {
+	if len(unknown) > 0 && !takesKeywords(target) {
 		return fmt.Errorf("got an unexpected keyword argument '%s'", unknown[0])
 	}
 	return err
 }
 
-// TakesKeywords reports whether the struct that target points to has a `**` field.
-func TakesKeywords(target any) bool {
+// takesKeywords reports whether the struct that target points to has a `**` field.
+func takesKeywords(target any) bool {
 	return layoutOf(reflect.TypeOf(target).Elem()).kwargs != nil
 }
 

@@ -17,8 +17,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// NeedRoot skips the test for any other user.
-func NeedRoot(t testing.TB) {
+// needRoot skips the test for any other user.
+func needRoot(t testing.TB) {
 	t.Helper()
 	if os.Geteuid() != 0 {
 		t.Skip("needs root")

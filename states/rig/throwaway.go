@@ -58,7 +58,7 @@ var namespacesError = sync.OnceValue(func() error {
 
 func needNamespaces(t testing.TB) {
 	t.Helper()
-	NeedRoot(t)
+	needRoot(t)
 	NeedPrograms(t, "nsenter", "mount", "pivot_root", "ip")
 	if err := namespacesError(); err != nil {
 		t.Skipf("needs to make namespaces: %v", err)

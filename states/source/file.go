@@ -41,8 +41,8 @@ type File struct {
 // Literal returns a File that holds text.
 func Literal(text string) *File { return &File{text: text, size: int64(len(text))} }
 
-// Tracked returns the File of one that the repository holds at url.
-func Tracked(url string, tracked *render.Source) (*File, error) {
+// trackedFile returns the File of one that the repository holds at url.
+func trackedFile(url string, tracked *render.Source) (*File, error) {
 	file := &File{URL: url, Mode: new(host.Mode(tracked.Mode.Perm())), size: tracked.Size, tracked: tracked}
 	var err error
 	if file.size <= smallFile {

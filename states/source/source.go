@@ -188,7 +188,7 @@ func inRepository(env *states.Env, url string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Tracked(url, tracked)
+	return trackedFile(url, tracked)
 }
 
 func onMachine(machine *host.Reader, url string) (*File, error) {
