@@ -12,14 +12,22 @@ import (
 var example embed.FS
 
 // Example returns the files of a small repository, by path. `brine demo` runs it.
-func Example() (map[string]string, error) {
+func Example() (map[string]string, error) { return filesOf(example, "example") }
+
+//go:embed all:scaffold
+var scaffold embed.FS
+
+// Scaffold returns the files that `brine init` writes, by path.
+func Scaffold() (map[string]string, error) { return filesOf(scaffold, "scaffold") }
+
+func filesOf(embedded embed.FS, folder string) (map[string]string, error) {
 	files := map[string]string{}
-	return files, fs.WalkDir(example, ".", func(path string, entry fs.DirEntry, err error) error {
+	return files, fs.WalkDir(embedded, folder, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		content, err := example.ReadFile(path)
-		files[strings.TrimPrefix(path, "example/")] = string(content)
+		content, err := embedded.ReadFile(path)
+		files[strings.TrimPrefix(path, folder+"/")] = string(content)
 		return err
 	})
 }

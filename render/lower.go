@@ -19,24 +19,34 @@ const (
 
 // compile turns the declarations into chunks, in run order.
 func (h *high) compile() ([]*Chunk, error) {
+	h.resolve()
+	return h.chunks()
+}
+
+// resolve applies what declarations say about each other.
+func (h *high) resolve() {
 	h.extend()
 	h.verify()
 	h.link()
 	h.exclude()
-	return h.chunks()
 }
 
 func (h *high) chunks() ([]*Chunk, error) {
+	placed := h.lowerAll()
+	if len(h.faults) > 0 {
+		return nil, joinFaults(h.faults)
+	}
+	return sortChunks(placed), nil
+}
+
+func (h *high) lowerAll() []placedChunk {
 	placed := make([]placedChunk, 0, len(h.declarations))
 	for _, d := range h.declarations {
 		for _, s := range d.states {
 			placed = h.lower(placed, s)
 		}
 	}
-	if len(h.faults) > 0 {
-		return nil, joinFaults(h.faults)
-	}
-	return sortChunks(placed), nil
+	return placed
 }
 
 // placedChunk is a chunk with what decides its turn.

@@ -125,3 +125,9 @@ func (r *run) capture(write func()) string {
 	r.Spend(len(text))
 	return text
 }
+
+// WithChance returns a context under which renders repeat exactly. A filter that would draw
+// lots or read the clock calls fixed, and takes the answer as its seed or as seconds since 1970.
+func WithChance(ctx context.Context, fixed func(filter string) uint64) context.Context {
+	return py.WithChance(ctx, fixed)
+}

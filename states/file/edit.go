@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -158,6 +159,16 @@ func (f *fragments) validate() error {
 		return errors.New("source_hash and source_hashes are mutually exclusive")
 	}
 	return nil
+}
+
+// Produce gives the text of the files, which is a part of what the path will hold.
+func (f *fragments) Produce(ctx context.Context, env *states.Env) ([]states.Product, error) {
+	loaded, err := f.load(ctx, env, env.Chunk.Name)
+	if errors.Is(err, source.ErrNeedsMachine) || err == nil && loaded == nil {
+		return nil, nil
+	}
+	text := source.Literal(strings.Join(loaded, ""))
+	return []states.Product{{Path: env.Chunk.Name, Open: func() (io.ReadCloser, error) { return text.Open(ctx) }}}, err
 }
 
 // load renders each file. It returns nil if none is named.

@@ -146,8 +146,11 @@ func camelCase(c py.Call) value.Value {
 }
 
 func formatDate(c py.Call) value.Value {
-	moment, layout := time.Now(), c.StrOr(0, "%Y-%m-%d")
-	if !value.IsNone(c.Self) {
+	var moment time.Time
+	layout := c.StrOr(0, "%Y-%m-%d")
+	if value.IsNone(c.Self) {
+		moment = c.Now()
+	} else {
 		seconds, ok := toFloat(c.Self)
 		if !ok || !(math.Abs(seconds) < 2.5e11) {
 			panic(c.Errorf("the date must be None, for now, or seconds since 1970"))

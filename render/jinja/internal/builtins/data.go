@@ -207,10 +207,13 @@ func average(c py.Call) value.Value {
 
 // shuffled returns the subject's items in a random order, which is the same for the same seed.
 func shuffled(c py.Call, seed value.Value) []value.Value {
-	items, shuffle := slices.Clone(c.Items(c.Self)), rand.Shuffle
-	if !value.IsNone(seed) {
-		shuffle = rand.New(rand.NewChaCha8(sha256.Sum256([]byte(c.Repr(seed))))).Shuffle
+	var chance *rand.ChaCha8
+	if value.IsNone(seed) {
+		chance = c.Chance()
+	} else {
+		chance = rand.NewChaCha8(sha256.Sum256([]byte(c.Repr(seed))))
 	}
-	shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+	items := slices.Clone(c.Items(c.Self))
+	rand.New(chance).Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
 	return items
 }

@@ -41,7 +41,7 @@ func addHashes(t py.Table) {
 		if limit == nil || limit.Sign() < 0 {
 			panic(c.Mismatch("an integer that is not negative", c.Self))
 		}
-		n := py.Must(rand.Int(rand.Reader, new(big.Int).Add(limit, big.NewInt(1))))
+		n := py.Must(rand.Int(c.Chance(), new(big.Int).Add(limit, big.NewInt(1))))
 		return hexDigest(c, c.StrOr(0, "md5"), n.Append(nil, 10))
 	})
 	t.Add("random_str", "", func(c py.Call) value.Value {
@@ -50,13 +50,13 @@ func addHashes(t py.Table) {
 			panic(c.Mismatch("an integer that is not negative", c.Self))
 		}
 		py.CheckText(size)
-		return value.Str(base64.StdEncoding.EncodeToString(randomBytes(size))[:size])
+		return value.Str(base64.StdEncoding.EncodeToString(randomBytes(c, size))[:size])
 	})
 }
 
-func randomBytes(count int) []byte {
+func randomBytes(c py.Call, count int) []byte {
 	b := make([]byte, count)
-	py.Must(rand.Read(b))
+	py.Must(c.Chance().Read(b))
 	return b
 }
 

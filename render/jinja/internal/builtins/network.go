@@ -43,7 +43,7 @@ func addNetwork(t py.Table) {
 	})
 	t.Add("filter_by_networks", "networks", filterByNetworks)
 	t.Add("gen_mac", "", func(c py.Call) value.Value {
-		tail := randomBytes(3)
+		tail := randomBytes(c, 3)
 		return value.Str(fmt.Sprintf("%s:%02X:%02X:%02X", c.String(c.Self), tail[0], tail[1], tail[2]))
 	})
 	t.Add("mac_str_to_bytes", "", macBytes)

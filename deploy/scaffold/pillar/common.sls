@@ -1,0 +1,1 @@
+contact: ops@example.com
