@@ -127,9 +127,8 @@ func (s *latest) planClone(machine *host.Reader, want goal) (states.Plan, error)
 	}
 	plan := states.Plan{Preview: "Repository " + s.shown() + " would be cloned to " + s.Target, Changes: changes}
 	plan.Do = func(ctx context.Context, w *host.Writer) (states.Outcome, error) {
-		entries, _ := w.ReadDir(s.Target)
-		for _, entry := range entries {
-			if err := w.RemoveAll(path.Join(s.Target, entry.Name())); err != nil {
+		if occupied {
+			if err := s.empty(w); err != nil {
 				return states.Outcome{}, err
 			}
 		}
@@ -152,6 +151,17 @@ func (s *latest) planClone(machine *host.Reader, want goal) (states.Plan, error)
 		return states.Outcome{Comment: sentences(said), Changes: changes}, err
 	}
 	return plan, nil
+}
+
+// empty keeps the target itself, which may be a mount point or have an owner of its own.
+func (s *latest) empty(w *host.Writer) error {
+	entries, err := w.ReadDir(s.Target)
+	for _, entry := range entries {
+		if err := w.RemoveAll(path.Join(s.Target, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 func (s *latest) cloneOptions() []string {
