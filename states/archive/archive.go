@@ -57,7 +57,7 @@ func (s *extracted) Validate() error {
 		return errors.New("Missing parameter source for state archive.extracted\n")
 	case s.IfMissing != "" && !path.IsAbs(s.IfMissing):
 		return errors.New("Value for 'if_missing' is not an absolute path")
-	case s.OwnershipOn != "" && !within(path.Clean(s.Name), path.Clean(s.OwnershipOn)):
+	case s.OwnershipOn != "" && !kit.Within(path.Clean(s.OwnershipOn), path.Clean(s.Name)):
 		return fmt.Errorf("Value for 'enforce_ownership_on' must be within %s", s.Name)
 	case s.Clean && s.CleanParent:
 		return errors.New("Only one of 'clean' and 'clean_parent' can be set to True")
@@ -157,21 +157,15 @@ func (s *extracted) refusal(found survey, file *source.File) error {
 }
 
 func (s *extracted) owner(machine *host.Reader) (host.Attrs, error) {
-	var owner host.Attrs
-	if s.User != "" {
-		user, err := machine.User(s.User)
-		if user == nil {
-			return owner, cmp.Or(err, kit.Missing(states.KindUser, s.User, "User %s does not exist", s.User))
-		}
-		owner.UID = &user.UID
+	owner, err := kit.OwnedBy(machine, s.User)
+	if err != nil || s.Group == "" {
+		return owner, err
 	}
-	if s.Group != "" {
-		group, err := machine.Group(s.Group)
-		if group == nil {
-			return owner, cmp.Or(err, kit.Missing(states.KindGroup, s.Group, "Group %s does not exist", s.Group))
-		}
-		owner.GID = &group.GID
+	group, err := machine.Group(s.Group)
+	if group == nil {
+		return owner, cmp.Or(err, kit.Missing(states.KindGroup, s.Group, "Group %s does not exist", s.Group))
 	}
+	owner.GID = &group.GID
 	return owner, nil
 }
 
@@ -269,7 +263,7 @@ func (s *extracted) clear(w *host.Writer, found survey, changes *value.Dict) err
 
 func (s *extracted) holds(w *host.Writer, resolved string) bool {
 	root, err := w.Resolve(s.Name)
-	return err == nil && within(root, resolved)
+	return err == nil && kit.Within(resolved, root)
 }
 
 // trimmed returns the names to report, and the limit as Salt prints it.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/brine/brine/states/host"
+	"github.com/brine/brine/states/kit"
 )
 
 // unpacker writes entries below one folder, and nowhere else.
@@ -62,7 +62,7 @@ func (u *unpacker) locate(name string) (string, error) {
 		if parent, err = u.w.Resolve(path.Join(u.root, path.Dir(place))); err != nil {
 			return "", err
 		}
-		if !within(u.root, parent) {
+		if !kit.Within(parent, u.root) {
 			return "", fmt.Errorf("the member %q would leave the target folder through a symlink", name)
 		}
 		if err := u.w.MkdirAll(parent, u.owner); err != nil {
@@ -71,10 +71,6 @@ func (u *unpacker) locate(name string) (string, error) {
 		u.checked[path.Dir(place)] = parent
 	}
 	return path.Join(parent, path.Base(place)), nil
-}
-
-func within(folder, name string) bool {
-	return strings.HasPrefix(name+"/", strings.TrimSuffix(folder, "/")+"/")
 }
 
 // attrs gives root's files the owners that a tar archive names, as tar does.

@@ -10,6 +10,7 @@ import (
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/host"
+	"github.com/brine/brine/states/kit"
 )
 
 // patterns is a list of globs and of regular expressions, which start with E@.
@@ -75,7 +76,7 @@ func (k keepSet) addRequired(env *states.Env, root string) error {
 	for _, edge := range env.Node.Requisites {
 		chunk := edge.Node.Chunk
 		path := filepath.Clean(expandHome(env.Host, chunk.Name))
-		if !within(path, root) {
+		if !kit.Within(path, root) {
 			continue
 		}
 		k.add(path)

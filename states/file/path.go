@@ -175,9 +175,3 @@ func children(machine *host.Reader, folder string) (files, folders []entry, err 
 	}
 	return files, folders, err
 }
-
-// within reports whether the clean path is folder or lies below it.
-func within(path, folder string) bool {
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(folder, "/"))
-	return ok && (rest == "" || rest[0] == '/')
-}

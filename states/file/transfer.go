@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/brine/brine/states/host"
+	"github.com/brine/brine/states/kit"
 )
 
 func copyFile(w *host.Writer, from, to string, attrs host.Attrs) error {
@@ -133,7 +134,7 @@ func apart(machine *host.Reader, from, to string) error {
 		}
 		actual[i] = filepath.Join(parent, filepath.Base(path))
 	}
-	if within(actual[0], actual[1]) || within(actual[1], actual[0]) {
+	if kit.Within(actual[0], actual[1]) || kit.Within(actual[1], actual[0]) {
 		return fmt.Errorf("%s and %s are the same, or one holds the other", from, to)
 	}
 	return nil

@@ -213,7 +213,7 @@ func writeLines(name, doc, verb string, combine func(old, lines string) string) 
 		if found.Exists() && !found.IsRegular() {
 			return nil, fmt.Errorf("%s is not a regular file", found.path)
 		}
-		if within(found.path, "/proc") || within(found.path, "/sys") {
+		if kit.Within(found.path, "/proc") || kit.Within(found.path, "/sys") {
 			return done, c.Host.WriteKernelFile(found.path, text)
 		}
 		if combine != nil && found.Exists() {

@@ -74,3 +74,9 @@ func Environment(mappings ...*value.Dict) []string {
 	}
 	return entries
 }
+
+// Within reports whether the clean path is folder or lies below it.
+func Within(path, folder string) bool {
+	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(folder, "/"))
+	return ok && (rest == "" || rest[0] == '/')
+}

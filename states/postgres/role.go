@@ -45,7 +45,7 @@ type role struct {
 }
 
 func (s *role) Validate() error {
-	s.Groups = strings.FieldsFunc(strings.Join(s.Groups, ","), func(c rune) bool { return c == ',' })
+	s.Groups = kit.Commas(s.Groups...)
 	return kit.Line("name", append([]string{s.Name, s.ValidUntil}, s.Groups...)...)
 }
 
