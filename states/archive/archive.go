@@ -100,8 +100,7 @@ func (s *extracted) Plan(ctx context.Context, env *states.Env) (states.Plan, err
 
 func (s *extracted) compare(ctx context.Context, machine *host.Reader, file *source.File, owner host.Attrs) (states.Plan, error) {
 	if s.Format = cmp.Or(s.Format, guessFormat(file.URL)); s.Format == "" {
-		return states.Plan{}, errors.New("Could not guess archive_format from the value of the 'source' argument. " +
-			"Please set this archive_format to one of the following: tar, rar, zip")
+		return states.Plan{}, errors.New("the name of the source does not tell its format: set archive_format to tar or zip")
 	}
 	listed, err := s.list(ctx, machine, file)
 	if err != nil {

@@ -266,7 +266,7 @@ func (w *Writer) Close() error {
 func syncPath(path string, sync func(fd int) error) error {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil //nolint:nilerr // a symlink, or gone since: its folder's sync covers it
+		return nil // a symlink, or gone since: its folder's sync covers it
 	}
 	defer closeFD(fd)
 	if err := sync(fd); !errors.Is(err, unix.EINVAL) {
