@@ -26,17 +26,7 @@ import (
 // fleetSays runs `brine fleet` in a folder. It must exit with code and print each of wanted.
 func fleetSays(t *testing.T, dir string, code int, arguments string, wanted ...string) {
 	t.Helper()
-	command := exec.Command(rig.Binary(t), append([]string{"fleet"}, strings.Fields(arguments)...)...)
-	command.Dir = dir
-	output, err := command.CombinedOutput()
-	if command.ProcessState.ExitCode() != code {
-		t.Fatalf("brine fleet %s: %v, want exit code %d\n%s", arguments, err, code, output)
-	}
-	for _, want := range wanted {
-		if !strings.Contains(oneLine(string(output)), want) {
-			t.Fatalf("brine fleet %s: no %q in:\n%s", arguments, want, output)
-		}
-	}
+	brineIn(t, dir, code, "fleet "+arguments, wanted...)
 }
 
 // address is where the daemon last said that it listens.

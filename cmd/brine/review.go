@@ -74,5 +74,5 @@ func firstFew(names []string, limit int) string {
 
 const (
 	machineMark     = " [depends on the machine]"
-	thisMachineNote = "There is no nodes/, so this machine's grains were used."
+	thisMachineNote = "nodes/ lists no node, so this machine's grains were used."
 )

@@ -96,3 +96,16 @@ enrolment() {
 }
 
 first_run() { await grep 'managed by brine' /etc/motd; }
+
+# two_environments adds a node to dev and to prod, and changes pillar on dev.
+two_environments() {
+	brine node export --id dev1 --env dev >nodes/dev1.yaml
+	brine node export --id web1 --env prod >nodes/web1.yaml
+	commit "Start"
+	git branch prod
+	git switch -qc dev
+	echo 'contact: help@example.com' >pillar/common.sls
+	commit "Change the contact"
+}
+
+host_key() { test -e /etc/ssh/ssh_host_ed25519_key || { mkdir -p /etc/ssh && ssh-keygen -q -t ed25519 -N '' -f /etc/ssh/ssh_host_ed25519_key; }; }

@@ -14,9 +14,11 @@ func cycles(graph *states.Graph) []Finding {
 	var found []Finding
 	var trail []*states.Node
 	onTrail, seen := map[*states.Node]int{}, make(map[*states.Node]bool, len(graph.Nodes))
+	reported := map[*states.Node]bool{}
 	var visit func(*states.Node)
 	visit = func(node *states.Node) {
-		if start, again := onTrail[node]; again {
+		if start, again := onTrail[node]; again && !reported[node] {
+			reported[node] = true // one knot has many loops
 			var ids []string
 			for _, member := range trail[start:] {
 				ids = append(ids, member.Chunk.ID)

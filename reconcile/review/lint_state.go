@@ -39,11 +39,12 @@ func lacksState(module, function string) string {
 		known = append(known, definition.Name)
 		hasModule = hasModule || strings.HasPrefix(definition.Name, module+".")
 	}
-	hint := suggest(function, known)
-	if hint == "" && !hasModule {
-		return "brine has no state module '" + module + "', so " + function + " cannot run"
+	if !hasModule {
+		if _, slip := args.Closest(function, known, 1); !slip { // two edits would turn gem into npm
+			return "brine has no state module '" + module + "', so " + function + " cannot run"
+		}
 	}
-	return "brine has no state '" + function + "'" + hint
+	return "brine has no state '" + function + "'" + suggest(function, known)
 }
 
 // lintArguments finds those that fail the state, and those that do nothing.
