@@ -72,6 +72,7 @@ func (e *Engine) RunOnly(ctx context.Context, graph *Graph, nodes []*Node) []*Re
 		results: make([]*Result, 0, count), byNode: make([]*Result, count), active: make([]bool, count),
 		foreseen: map[*Node]*Result{},
 	}
+	e.Host.Expect(graph.Managed(KindPath))
 	r.turn.Lock()
 	defer r.turn.Unlock()
 	for _, node := range nodes {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -32,15 +31,9 @@ type exitError struct {
 func (e exitError) Error() string { return fmt.Sprint(e.cause) }
 func (e exitError) Unwrap() error { return e.cause }
 
-// heapFloor raises the size at which garbage is first collected. A usual run is over in
-// milliseconds, and would otherwise spend a third of them collecting a tiny heap.
-const heapFloor = 8 << 20
-
 func main() {
-	ballast := make([]byte, heapFloor) // never touched, so it takes no memory
-	code := execute()
-	runtime.KeepAlive(ballast)
-	os.Exit(code)
+	collectLazily()
+	os.Exit(execute())
 }
 
 // untilSignal returns a context that SIGINT or SIGTERM ends, which lets the

@@ -76,7 +76,7 @@ type entry struct {
 
 func look(machine *host.Reader, path string) (entry, error) {
 	// After a trailing slash, the kernel would follow a link.
-	own, err := machine.Lstat(filepath.Clean(path))
+	own, err := machine.Glance(filepath.Clean(path))
 	found := entry{path: path, Info: own, own: own}
 	if own.IsLink() {
 		found.Info, _ = machine.Stat(path) // a link may lead nowhere, or in a circle

@@ -16,6 +16,12 @@ var compareBuffers = sync.Pool{New: func() any { return new([2][compareBlock]byt
 // Holds reports whether the regular file at path holds exactly content, which
 // is size bytes long. It needs the same little memory for a file of any size.
 func (r *Reader) Holds(path string, content io.Reader, size int64) (bool, error) {
+	buffers := compareBuffers.Get().(*[2][compareBlock]byte)
+	defer compareBuffers.Put(buffers)
+	if seen := r.glimpsed(path); seen != nil && seen.content != nil && int64(len(seen.content)) == size && size <= compareBlock {
+		_, err := io.ReadFull(content, buffers[1][:size])
+		return bytes.Equal(seen.content, buffers[1][:size]), err
+	}
 	fd, info, err := r.openRegular(path)
 	if err != nil {
 		return false, err
@@ -24,8 +30,6 @@ func (r *Reader) Holds(path string, content io.Reader, size int64) (bool, error)
 	if info.Size != size {
 		return false, nil
 	}
-	buffers := compareBuffers.Get().(*[2][compareBlock]byte)
-	defer compareBuffers.Put(buffers)
 	for size > 0 {
 		n, err := unix.Read(fd, buffers[0][:min(size, compareBlock)])
 		if errors.Is(err, unix.EINTR) {

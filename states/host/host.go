@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const standardPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -23,6 +25,7 @@ type Reader struct {
 	// generation counts changes, so that a memo knows when it may be stale.
 	generation atomic.Int64
 	memos      sync.Map
+	ahead      atomic.Pointer[lookahead]
 
 	environMu sync.Mutex
 	environ   []string
@@ -35,8 +38,11 @@ type Writer struct {
 	observer   Observer
 
 	mu       sync.Mutex
+	changed  int
 	unsynced []string
 	scratch  string
+	// background is what Close waits for.
+	background errgroup.Group
 }
 
 // Observer hears of a Writer's risky steps before they happen. An error stops the step.

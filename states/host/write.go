@@ -15,11 +15,7 @@ import (
 // TempPrefix starts the name of every temporary file and folder.
 const TempPrefix = ".brine-"
 
-const (
-	accessACL = "system.posix_acl_access"
-	// maxSingleSyncs is the number of new files past which syncing their filesystems is quicker.
-	maxSingleSyncs = 32
-)
+const accessACL = "system.posix_acl_access"
 
 // WriteFile atomically gives the file that path leads to new content. The
 // owner and mode that attrs leaves out, ACLs and extended attributes are kept.
@@ -86,7 +82,8 @@ func (w *Writer) replace(op, path string, build func(dir int, temp string, old *
 			return err
 		}
 		if old != nil {
-			defer old.Close()
+			// The last close of a replaced file frees its blocks, which can wait on the disk.
+			defer w.background.Go(old.Close)
 		}
 		temp := TempPrefix + rand.Text()
 		if err := w.announceTemporary(filepath.Join(filepath.Dir(path), temp)); err != nil {
@@ -233,44 +230,4 @@ func (w *Writer) announceWrite(path string, created bool) {
 		defer w.observerMu.Unlock()
 		w.observer.Wrote(path, created)
 	}
-}
-
-func (w *Writer) syncLater(path string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.unsynced = append(w.unsynced, path)
-}
-
-// Close removes temporary folders, and makes the run's changes durable.
-func (w *Writer) Close() error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	var errs []error
-	if w.scratch != "" {
-		errs = append(errs, os.RemoveAll(w.scratch))
-	}
-	synced := map[uint64]bool{}
-	for _, path := range w.unsynced {
-		folder := filepath.Dir(path)
-		if len(w.unsynced) <= maxSingleSyncs {
-			errs = append(errs, syncPath(path, unix.Fsync), syncPath(folder, unix.Fsync))
-		} else if info, err := w.Stat(folder); err == nil && !synced[info.Device] {
-			synced[info.Device] = true
-			errs = append(errs, syncPath(folder+"/.", unix.Syncfs))
-		}
-	}
-	w.scratch, w.unsynced = "", nil
-	return errors.Join(errs...)
-}
-
-func syncPath(path string, sync func(fd int) error) error {
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil // a symlink, or gone since: its folder's sync covers it
-	}
-	defer closeFD(fd)
-	if err := sync(fd); !errors.Is(err, unix.EINVAL) {
-		return pathError("sync", path, err)
-	}
-	return nil
 }

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+// collectLazily makes garbage collections rarer while the heap is small. A usual
+// run is over in milliseconds, and would otherwise spend a third of them collecting.
+func collectLazily() {
+	const lazyPercent, usualPercent, smallHeap = 250, 100, 16 << 20
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	debug.SetGCPercent(lazyPercent)
+	afterEachCollection(func() bool {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		if metrics.Read(live); live[0].Value.Uint64() < smallHeap {
+			return true
+		}
+		debug.SetGCPercent(usualPercent)
+		return false
+	})
+}
+
+// afterEachCollection calls again for as long as it returns true.
+func afterEachCollection(again func() bool) {
+	runtime.AddCleanup(new([64]byte), func(struct{}) {
+		if again() {
+			afterEachCollection(again)
+		}
+	}, struct{}{})
+}
