@@ -69,7 +69,7 @@ func loadInPieces(pieces []string, s settings) (result, bool) {
 }
 
 func (w *walker) piece(text string) (result, error) {
-	root, err := parse(text)
+	root, err := w.parseOnce(text)
 	if err != nil {
 		return result{}, err
 	}

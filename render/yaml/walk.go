@@ -13,8 +13,10 @@ type walker struct {
 	settings
 	// firstLine is the number of lines that come before the tree's text.
 	firstLine int
-	keyLines  map[*value.Dict][]int
-	anchors   map[string]*anchor
+	// shifts says how many lines below the nodes that it shares a key's value was written.
+	shifts   map[*yaml.Node]int
+	keyLines map[*value.Dict][]int
+	anchors  map[string]*anchor
 	// words boxes each repeated short scalar once.
 	words [64]word
 
@@ -168,7 +170,10 @@ func (w *walker) mapping(node *yaml.Node) (value.Value, error) {
 		if err != nil {
 			return nil, err
 		}
+		shift := w.shifts[keyNode]
+		w.firstLine += shift
 		v, err := w.value(node.Content[i+1])
+		w.firstLine -= shift
 		if err != nil {
 			return nil, err
 		}
