@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -22,8 +23,9 @@ var errEntangled = errors.New("the piece may depend on another")
 // keys. A cut inside a quoted scalar or a flow collection leaves a piece that fails to parse.
 func split(text string, size int) []string {
 	// Directives and document ends reach across pieces, and a lone CR would upset line numbers.
-	if len(text) < 2*size || strings.Contains(text, "%TAG") || strings.Contains(text, "\n...") ||
-		strings.Count(text, "\r") != strings.Count(text, "\r\n") || strings.ContainsAny(text, "\u0085\u2028\u2029") {
+	holds := func(mark string) bool { return strings.Contains(text, mark) }
+	if len(text) < 2*size || slices.ContainsFunc([]string{"%TAG", "\n...", "\u0085", "\u2028", "\u2029"}, holds) ||
+		strings.Count(text, "\r") != strings.Count(text, "\r\n") {
 		return nil
 	}
 	var pieces []string
