@@ -42,6 +42,7 @@ func (p *packages) DecodeArg(v value.Value) error {
 			return errors.New("each entry must be a name, or one name with its value")
 		}
 	}
+	byName.Delete("") // formulas leave one where a system has no such package
 	*p = make(packages, 0, byName.Len())
 	for name, given := range byName.All() {
 		var text detail
