@@ -18,8 +18,10 @@ func (n *Node) lastRunNumber(status journal.Status) int {
 	if status.Last != nil {
 		return status.Last.Number
 	}
-	for run := range n.Folder.History() {
-		return run.Number
+	for run, err := range n.Folder.History() {
+		if err == nil {
+			return run.Number
+		}
 	}
 	return 0
 }
