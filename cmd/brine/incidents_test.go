@@ -229,7 +229,7 @@ func TestAPauseThatForgotSudoIsRefused(t *testing.T) {
 func TestANodeCachesInItsStateFolder(t *testing.T) {
 	var archive strings.Builder
 	files := tar.NewWriter(&archive)
-	if err := cmp.Or(files.AddFS(fstest.MapFS{"app/leaf": {Mode: 0o644}}), files.Close()); err != nil {
+	if err := cmp.Or(files.AddFS(fstest.MapFS{"app": {Mode: os.ModeDir | 0o755}, "app/leaf": {Mode: 0o644}}), files.Close()); err != nil {
 		t.Fatal(err)
 	}
 	_, node := nodeWith(t, "app:\n  archive.extracted: [name: ROOT/opt, source: 'salt://app.tar']", gittest.Files{"salt/app.tar": archive.String()})
