@@ -7,13 +7,17 @@ import (
 	"runtime/metrics"
 )
 
+// eagerFrom is the size near which garbage is collected at once. Only runaway input gets there, on its way to a refusal.
+const eagerFrom = 640 << 20
+
 // collectLazily makes garbage collections rarer while the heap is small. A usual
 // run is over in milliseconds, and would otherwise spend a third of them collecting.
 func collectLazily() {
 	const lazyPercent, usualPercent, smallHeap = 250, 100, 16 << 20
-	if os.Getenv("GOGC") != "" {
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
+	debug.SetMemoryLimit(eagerFrom)
 	debug.SetGCPercent(lazyPercent)
 	afterEachCollection(func() bool {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
