@@ -116,21 +116,19 @@ func (m *Machine) write(name string, content []byte, mode fs.FileMode) error {
 // Listen returns a listener on the machine's loopback, for a server that runs in the test.
 func (m *Machine) Listen() net.Listener {
 	m.t.Helper()
-	var listener net.Listener
-	done := make(chan error)
-	go func() {
-		// Never unlocked, so the thread ends with the goroutine and serves no other.
-		runtime.LockOSThread()
-		network, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", m.pid))
-		if err == nil {
-			err = errors.Join(unix.Setns(int(network.Fd()), unix.CLONE_NEWNET), network.Close())
-		}
-		if err == nil {
-			listener, err = net.Listen("tcp", "127.0.0.1:0")
-		}
-		done <- err
-	}()
-	must(m.t, <-done)
+	// The thread must come back and live on: its end would kill the servers that it started with a Pdeathsig.
+	runtime.LockOSThread()
+	home, err := os.Open("/proc/thread-self/ns/net")
+	must(m.t, err)
+	defer home.Close()
+	away, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", m.pid))
+	must(m.t, err)
+	defer away.Close()
+	must(m.t, unix.Setns(int(away.Fd()), unix.CLONE_NEWNET))
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(m.t, unix.Setns(int(home.Fd()), unix.CLONE_NEWNET))
+	runtime.UnlockOSThread()
+	must(m.t, err)
 	m.t.Cleanup(func() { _ = listener.Close() })
 	return listener
 }
