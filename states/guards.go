@@ -18,6 +18,14 @@ func hasGuards(given *value.Dict) bool {
 	return given.Has("onlyif") || given.Has("unless") || given.Has("creates")
 }
 
+// Creates lists the paths of the state's creates guard.
+func (n *Node) Creates() (paths []string) {
+	for _, path := range listOf(n.Chunk.Args.Get("creates")) {
+		paths = append(paths, value.String(path))
+	}
+	return paths
+}
+
 // askGuards reports whether a guard finds nothing to do. All kinds are asked, as in Salt.
 func (r *run) askGuards(given *value.Dict) (comment string, idle bool, err error) {
 	var answers []string

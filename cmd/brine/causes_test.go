@@ -98,6 +98,43 @@ func TestAStateTakesTheCauseOfAnEarlierOneOnItsPath(t *testing.T) {
 	node.run(0, "conf:always line:always")
 }
 
+func TestAGuardThatARolloutTurnsIsNoDrift(t *testing.T) {
+	const compile = "compile:\n  cmd.run: [name: cp ROOT/conf ROOT/db, unless: cmp ROOT/conf ROOT/db, require: [file: conf]]\n" +
+		"once:\n  cmd.run: [name: touch ROOT/made, creates: ROOT/made, require: [file: conf]]\n"
+	repo, node := nodeWith(t, fileState("conf", "one")+compile)
+	node.run(0, "conf:update compile:update once:update")
+	repo.Commit("main", site(fileState("conf", "two")+compile))
+	node.remove("made")
+	node.run(0, "conf:update compile:update once:drift")
+	node.remove("db")
+	node.run(0, "compile:drift")
+
+	// Drift whose repair failed stays drift.
+	node.remove("db")
+	node.must(os.Symlink("no/such/folder", node.path("db")))
+	node.run(exitFault, "compile:drift:failed")
+	node.remove("db")
+	repo.Commit("main", site(fileState("conf", "three")+compile))
+	node.run(0, "conf:update compile:drift")
+
+	repo.Commit("main", site("clear:\n  file.absent: [name: ROOT/made]\n"+fileState("conf", "three")+compile))
+	node.run(0, "clear:update once:update")
+}
+
+func TestAFileThatARolloutOverwritesIsNoDrift(t *testing.T) {
+	release := func(version string) string {
+		return "install:\n  cmd.run: [name: 'cd ROOT; echo stock >conf; touch sample " + version + "', creates: ROOT/" + version + "]\n" +
+			fileState("conf", "ours") + fileState("other", "ours") + "sample:\n  file.absent: [name: ROOT/sample]\n"
+	}
+	repo, node := nodeWith(t, release("v1"))
+	node.run(0, "install:update conf:update other:update sample:update")
+	node.write("other", "by hand")
+	repo.Commit("main", site(release("v2")))
+	node.run(0, "install:update conf:update other:drift sample:update")
+	node.remove("v2")
+	node.run(0, "install:drift conf:drift sample:drift")
+}
+
 func TestMovingAStateIsNoChange(t *testing.T) {
 	repo, node := nodeWith(t, fileState("conf", "one"))
 	node.run(0, "conf:update")

@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"cmp"
 	"iter"
 	"path/filepath"
 	"slices"
@@ -14,13 +15,19 @@ import (
 // cause says why a state must act. It looks at the machine, so it comes before the state does.
 func (s *Supervisor) cause(result *states.Result, entry *journal.Entry) report.Cause {
 	earlier := s.earlierCause(result)
+	drift := func() report.Cause {
+		if entry.Outstanding == report.Drift {
+			return report.Drift
+		}
+		return cmp.Or(s.aftermath(result), report.Drift)
+	}
 	switch {
 	case result.Reaction:
 		return report.Reaction
 	case result.Motive == states.Always:
 		return report.Always
 	case earlier == "" && s.tampered(result):
-		return report.Drift
+		return drift()
 	case !entry.Converged.Same(result.Fingerprint), result.Motive == states.Upstream:
 		return report.Update
 	case earlier != "":
@@ -30,7 +37,7 @@ func (s *Supervisor) cause(result *states.Result, entry *journal.Entry) report.C
 	}
 	switch path, own := s.rewritesOwnWork(result); {
 	case !own:
-		return report.Drift
+		return drift()
 	case result.Node.Definition.Edits, s.pass.shared(path, result.Node):
 		return report.Always // states that undo each other's work
 	}
@@ -57,13 +64,20 @@ func (s *Supervisor) earlierCause(result *states.Result) report.Cause {
 		}
 	}
 	for path := range s.altered(result) {
-		if cause := s.pass.touched[pathResource(path)]; cause != "" {
+		if cause := s.causeOfPath(path); cause != "" {
 			return cause
 		}
-		for folder := range journal.Ancestors(path) {
-			if cause := s.pass.removed[pathResource(folder)]; cause != "" {
-				return cause
-			}
+	}
+	return ""
+}
+
+func (s *Supervisor) causeOfPath(path string) report.Cause {
+	if cause := s.pass.touched[pathResource(path)]; cause != "" {
+		return cause
+	}
+	for folder := range journal.Ancestors(path) {
+		if cause := s.pass.removed[pathResource(folder)]; cause != "" {
+			return cause
 		}
 	}
 	return ""

@@ -59,6 +59,7 @@ type pass struct {
 	// touched holds the cause of the latest change to each resource, and removed those of removals.
 	touched, removed map[states.Resource]report.Cause
 	ended            map[*states.Node]report.Status
+	rollout          rollout
 	// managers is built when it is first needed.
 	managers map[string][]*states.Node
 	Results
@@ -128,6 +129,7 @@ func (s *Supervisor) Begin(graph *states.Graph, commit string, preview bool) {
 		causes:  map[*states.Result]report.Cause{},
 		touched: map[states.Resource]report.Cause{}, removed: map[states.Resource]report.Cause{},
 		ended:   make(map[*states.Node]report.Status, len(graph.Nodes)),
+		rollout: newRollout(),
 		Results: Results{Counts: map[report.Status]int{}, Failed: map[journal.Key]bool{}},
 	}
 	s.debts.begin(graph, preview)
@@ -166,6 +168,7 @@ func (s *Supervisor) Changing(result *states.Result) error {
 	if _, retried := s.pass.causes[result]; !retried || result.Reaction {
 		s.pass.causes[result] = s.cause(result, entry)
 	}
+	s.pass.rollout.begin(node)
 	s.pass.acting, s.pass.taken = node, map[string]bool{}
 	for path := range allPaths(result) {
 		s.pass.taken[path] = s.exists(path)
@@ -240,6 +243,9 @@ func (s *Supervisor) account(result *states.Result, status report.Status) report
 	}
 	if cause != "" {
 		s.touch(result, cause)
+	}
+	if status == report.StateChanged {
+		s.pass.rollout.changed(node, cause)
 	}
 	// A change that comes with every run is in every run's history.
 	if status == report.StateChanged && (cause != report.Always || entry.LastChange == nil || entry.LastChange.Cause != cause) {
