@@ -41,15 +41,23 @@ service:
 
 func TestAStateCanRestartTheDaemon(t *testing.T) {
 	t.Parallel()
-	machine := rig.Systemd(t)
-	machineNode(t, machine, site(fileState("conf", "one")+"self:\n  service.running: [name: brine, watch: [file: conf]]\n"+fileState("last", "one")))
-	binary := strings.TrimSpace(machine.Sh("command -v brine"))
-	machine.Write("/etc/systemd/system/brine.service", "[Service]\nType=notify\nKillMode=mixed\nExecStart="+binary+" daemon\n")
-	machine.Sh("systemctl start brine; timeout 60 sh -c 'until brine history 2 >/dev/null 2>&1; do sleep 0.1; done'")
-	if first := machine.Sh("brine history 1"); !strings.Contains(first, "changed service.running self") {
-		t.Errorf("the run that restarted the daemon is recorded as:\n%s", first)
-	}
-	if second := machine.Sh("brine history 2; cat /mnt/last"); strings.Contains(second, "service.running") {
-		t.Errorf("the daemon was restarted again:\n%s", second)
+	for function, arguments := range map[string]string{
+		"service.running": "[name: brine, watch: [file: conf]]",
+		"cmd.run":         "[name: systemctl daemon-reload && systemctl restart brine && true, onchanges: [file: conf]]",
+	} {
+		t.Run(function, func(t *testing.T) {
+			t.Parallel()
+			machine := rig.Systemd(t)
+			machineNode(t, machine, site(fileState("conf", "one")+"self:\n  "+function+": "+arguments+"\n"+fileState("last", "one")))
+			binary := strings.TrimSpace(machine.Sh("command -v brine"))
+			machine.Write("/etc/systemd/system/brine.service", "[Service]\nType=notify\nKillMode=process\nTimeoutStopSec=1h\nExecStart="+binary+" daemon\n")
+			machine.Sh("systemctl start brine; timeout 60 sh -c 'until brine history 2 >/dev/null 2>&1; do sleep 0.1; done'")
+			if first := machine.Sh("brine history 1"); !strings.Contains(first, "changed "+function+" self") {
+				t.Errorf("the run that restarted the daemon is recorded as:\n%s", first)
+			}
+			if second := machine.Sh("brine history 2; cat /mnt/last"); strings.Contains(second, function) {
+				t.Errorf("the daemon was restarted again:\n%s", second)
+			}
+		})
 	}
 }

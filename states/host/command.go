@@ -87,7 +87,9 @@ func (r *Reader) Query(ctx context.Context, c Command) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	err = wait(ctx, process)
+	if err = r.wait(ctx, process); errors.Is(err, errAwaitsBrine) {
+		return Output{Stdout: stdout.finish(), Stderr: stderr.finish() + err.Error(), PID: process.Process.Pid}, nil
+	}
 	out := Output{Stdout: stdout.finish(), Stderr: stderr.finish(), PID: process.Process.Pid, Code: process.ProcessState.ExitCode()}
 	if status, ok := process.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		out.Code = -int(status.Signal())
@@ -209,22 +211,30 @@ func (r *Reader) become(process *exec.Cmd, c Command) error {
 }
 
 // wait reaps the process, and ends its whole group if ctx ends first.
-func wait(ctx context.Context, process *exec.Cmd) error {
-	group := -process.Process.Pid
+func (r *Reader) wait(ctx context.Context, process *exec.Cmd) error {
 	exited := make(chan struct{})
-	stop := context.AfterFunc(ctx, func() {
-		_ = syscall.Kill(group, syscall.SIGTERM)
+	go func() {
+		defer close(exited)
+		_ = process.Wait() // the status is read from ProcessState
+	}()
+	for ctx.Err() == nil {
 		select {
 		case <-exited:
-		case <-time.After(killGrace):
-			_ = syscall.Kill(group, syscall.SIGKILL)
+			return nil
+		case <-ctx.Done():
+		case <-time.After(deadlockPatience):
+			if r.awaitsOwnUnit(process.Process.Pid) {
+				return errAwaitsBrine
+			}
 		}
-	})
-	_ = process.Wait() // the status is read from ProcessState
-	close(exited)
-	if stop() {
-		return nil
+	}
+	group := -process.Process.Pid
+	_ = syscall.Kill(group, syscall.SIGTERM)
+	select {
+	case <-exited:
+	case <-time.After(killGrace):
 	}
 	_ = syscall.Kill(group, syscall.SIGKILL)
+	<-exited
 	return ctx.Err()
 }

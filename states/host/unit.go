@@ -3,8 +3,12 @@ package host
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
 )
 
 // Systemd reports whether systemd is the running init system.
@@ -24,6 +28,32 @@ func (r *Reader) OwnUnit() string {
 			}
 		}
 		return ""
+	})
+}
+
+// deadlockPatience is how often a running command is checked for awaitsOwnUnit.
+const deadlockPatience = time.Second
+
+var errAwaitsBrine = errors.New("brine left this command running, since it waits for brine to stop")
+
+// awaitsOwnUnit reports whether a process, or one below it, is a systemctl that
+// waits for brine's unit to stop. brine would wait for it in turn.
+func (r *Reader) awaitsOwnUnit(pid int) bool {
+	unit := r.OwnUnit()
+	if unit == "" {
+		return false
+	}
+	line, _ := r.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)) // it may have just ended
+	words := strings.Split(string(line), "\x00")
+	ends := func(word string) bool { return word == "stop" || word == "--now" || strings.HasSuffix(word, "restart") }
+	names := func(word string) bool { return word == unit || word+".service" == unit }
+	if path.Base(words[0]) == "systemctl" {
+		return slices.ContainsFunc(words, ends) && slices.ContainsFunc(words, names) && !slices.Contains(words, "--no-block")
+	}
+	children, _ := r.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", pid))
+	return slices.ContainsFunc(strings.Fields(string(children)), func(child string) bool {
+		pid, err := strconv.Atoi(child)
+		return err == nil && r.awaitsOwnUnit(pid)
 	})
 }
 
