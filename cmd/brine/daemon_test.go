@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/brine/brine/gitsource/gittest"
+	"github.com/brine/brine/states/rig"
 )
 
 // blocking is a state that says when it has started, and ends once the file "proceed" exists.
@@ -167,6 +168,11 @@ func TestASecondRunWaitsAndNamesTheFirst(t *testing.T) {
 		t.Error("a run failed")
 	}
 	node.mentions(second.printed(), "Run 2 converged")
+}
+
+func TestAStateThatRunsBrineFailsAtOnce(t *testing.T) {
+	_, node := nodeWith(t, "nested:\n  cmd.run: [name: 'cd ROOT; "+rig.Binary(t)+" run --config ../brine.yaml; exit $?', timeout: 60]")
+	node.mentions(node.brine(exitFault, "run"), "a state or template cannot run 'brine run'")
 }
 
 func TestASecondInterruptQuitsAtOnce(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/prometheus/procfs"
 )
 
 const (
@@ -28,7 +29,11 @@ func (f Folder) Lock(ctx context.Context, command string, waiting func(holder st
 	lock := flock.New(f.path(runLock))
 	locked, err := lock.TryLock()
 	if err == nil && !locked {
-		waiting(f.holder())
+		holder := f.holder()
+		if startedBy(holder) {
+			return nil, fmt.Errorf("a state or template cannot run '%s': the run lock is held by %s, which started it", command, holder)
+		}
+		waiting(holder)
 		_, err = lock.TryLockContext(ctx, lockRetry)
 	}
 	if err != nil {
@@ -44,6 +49,22 @@ func (f Folder) holder() string {
 	time.Sleep(lockRetry) // it names itself just after it takes the lock
 	holder, _ := f.read(runLock)
 	return cmp.Or(string(holder), "another brine")
+}
+
+// startedBy reports whether the lock's holder is an ancestor of this process, and so would never let go.
+func startedBy(holder string) bool {
+	for pid := os.Getppid(); pid > 0; {
+		if strings.Contains(holder, fmt.Sprintf("(pid %d,", pid)) {
+			return true
+		}
+		process, err := procfs.NewProc(pid)
+		if err != nil {
+			return false
+		}
+		stat, _ := process.Stat() // with an error it has no parent
+		pid = stat.PPID
+	}
+	return false
 }
 
 // sweepDrafts removes what an earlier holder of the run lock was writing when it died.
