@@ -1,12 +1,9 @@
-// Package data holds Salt's operations on nested data: lookup by path, merging and matching.
+// Package data holds Salt's operations on data: lookup by path, merging, matching, and reading and quoting text.
 package data
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/render/yaml"
@@ -73,13 +70,4 @@ func listChild(items []value.Value, name string) value.Value {
 		return nil
 	}
 	return items[(position+len(items))%len(items)]
-}
-
-// Text returns a saved file as text, without its byte order mark.
-func Text(raw []byte) (string, error) {
-	text, err := unicode.UTF8BOM.NewDecoder().Bytes(raw)
-	if err != nil {
-		return "", fmt.Errorf("reading text as UTF-8: %w", err)
-	}
-	return string(text), nil
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -49,6 +50,13 @@ func Write(out io.Writer, v value.Value, o Options) error {
 	}
 	return w.flush()
 }
+
+// HTMLSafe escapes the characters of a JSON text that HTML gives a meaning, as the tojson filter does.
+func HTMLSafe(text string) string { return htmlEscaper().Replace(text) }
+
+var htmlEscaper = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`)
+})
 
 type writer struct {
 	Options

@@ -117,7 +117,7 @@ type textWalk struct {
 }
 
 func (w *textWalk) visit(v value.Value) {
-	if text, ok := textOf(v); ok {
+	if text, ok := value.AsChars(v); ok {
 		w.texts = append(w.texts, text)
 		return
 	}
@@ -154,11 +154,4 @@ func spelt(items []value.Value) (string, bool) {
 		word.WriteString(letter)
 	}
 	return word.String(), len(items) > 0
-}
-
-func textOf(v value.Value) (string, bool) {
-	if raw, isBytes := v.(value.Bytes); isBytes {
-		return string(raw), true
-	}
-	return value.AsString(v)
 }

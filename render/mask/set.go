@@ -109,7 +109,7 @@ func (s *Set) addSpellings(text string) {
 	}
 	ascii, _ := json.Append(nil, value.Str(text), json.Options{ASCII: true})
 	unicode, _ := json.Append(nil, value.Str(text), json.Options{})
-	htmlSafe := strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`).Replace(string(ascii))
+	htmlSafe := json.HTMLSafe(string(ascii))
 	for _, quoted := range []string{string(ascii), string(unicode), htmlSafe, value.Repr(value.Str(text)), value.Repr(value.Bytes(text))[1:]} {
 		if len(quoted) > len(`""`) {
 			s.addForm(quoted[1 : len(quoted)-1])

@@ -46,23 +46,6 @@ func (p *Pattern) FindAll(text string, count int) ([]*Match, error) {
 	return p.find(p.anywhere, text, count)
 }
 
-// Split is Python's re.split, except that a group that took no part gives "".
-func (p *Pattern) Split(text string, count int) ([]string, error) {
-	matches, err := p.FindAll(text, count)
-	var parts []string
-	done := 0
-	for _, m := range matches {
-		start, end := m.Span(0)
-		parts = append(parts, text[done:start])
-		for group := 1; group <= p.groups; group++ {
-			captured, _ := m.Group(group)
-			parts = append(parts, captured)
-		}
-		done = end
-	}
-	return append(parts, text[done:]), err
-}
-
 func (p *Pattern) anchored(compiled func() (*regexp2.Regexp, error), text string) (*Match, error) {
 	re, err := compiled()
 	if err != nil {

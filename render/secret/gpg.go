@@ -45,6 +45,12 @@ func openGPGKey(path string) (gpgKey, error) {
 	return gpgFile{path, keys}.decrypt, nil
 }
 
+// CheckGPGKey reports what is wrong with a node's file of GPG keys. A GnuPG home folder is taken on trust.
+func CheckGPGKey(path string) error {
+	_, err := openGPGKey(path)
+	return err
+}
+
 func readGPGKeys(path string) (keys openpgp.EntityList, err error) {
 	raw, err := os.ReadFile(path)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/brine/brine/render/data"
 	"github.com/brine/brine/render/value"
 )
 
@@ -23,20 +24,11 @@ func (o keyValueOptions) write(v value.Value) (string, error) {
 	for i, entry := range entries {
 		text := value.String(entry.Value)
 		if o.Quoting != nil && *o.Quoting {
-			text = shellQuote(text)
+			text = data.ShellQuote(text)
 		}
 		lines[i] = value.String(entry.Key) + o.Separator + text
 	}
 	return strings.Join(lines, o.LineEnding), err
-}
-
-// shellQuote always uses single quotes, so that files come out as Salt wrote them.
-func shellQuote(text string) string {
-	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-"
-	if text != "" && strings.Trim(text, safe) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'"'"'`) + "'"
 }
 
 func pairs(v value.Value) ([]value.Entry, error) {

@@ -162,15 +162,22 @@ func (p *printer) quote(s string, bytewise bool) {
 			p.text(`\r`)
 		case r == '\t':
 			p.text(`\t`)
-		case r <= 0xff:
-			p.buf = fmt.Appendf(p.buf, `\x%02x`, r)
-		case r <= 0xffff:
-			p.buf = fmt.Appendf(p.buf, `\u%04x`, r)
 		default:
-			p.buf = fmt.Appendf(p.buf, `\U%08x`, r)
+			p.buf = AppendEscape(p.buf, r)
 		}
 	}
 	p.buf = append(p.buf, byte(mark))
+}
+
+// AppendEscape appends r as the numeric escape of a Python string.
+func AppendEscape(buf []byte, r rune) []byte {
+	switch {
+	case r <= 0xff:
+		return fmt.Appendf(buf, `\x%02x`, r)
+	case r <= 0xffff:
+		return fmt.Appendf(buf, `\u%04x`, r)
+	}
+	return fmt.Appendf(buf, `\U%08x`, r)
 }
 
 func formatFloat(f float64) string {

@@ -94,6 +94,14 @@ func IsNone(v Value) bool {
 	return none || v == nil
 }
 
+// OrNone turns an absent value into None.
+func OrNone(v Value) Value {
+	if v == nil {
+		return None
+	}
+	return v
+}
+
 // Truthy is Truth, with an absent value counting as false.
 func Truthy(v Value) bool { return v != nil && v.Truth() }
 
@@ -106,6 +114,14 @@ func AsString(v Value) (string, bool) {
 		return string(v), true
 	}
 	return "", false
+}
+
+// AsChars is AsString, and also takes bytes as they are.
+func AsChars(v Value) (string, bool) {
+	if raw, ok := v.(Bytes); ok {
+		return string(raw), true
+	}
+	return AsString(v)
 }
 
 // AsItems returns the items of a list or a tuple, uncopied.

@@ -45,20 +45,19 @@ type Document struct {
 // value of its anchor. Errors are of type *Error.
 func Load(text string) (value.Value, error) {
 	loaded, err := load(text, settings{})
-	return loaded.value, err
+	return loaded.Value, err
 }
 
 // LoadUnshared is Load as the load_yaml and import_yaml of templates do it: an alias is
 // a copy of its anchor's value, and binary data is text.
 func LoadUnshared(text string) (value.Value, error) {
 	loaded, err := load(text, settings{unshared: true})
-	return loaded.value, err
+	return loaded.Value, err
 }
 
 // LoadWith is Load, with the lines that keys came from.
 func LoadWith(text string, o LoadOptions) (Document, error) {
-	loaded, err := load(text, settings{LoadOptions: o})
-	return Document{loaded.value, loaded.keyLines}, err
+	return load(text, settings{LoadOptions: o})
 }
 
 type settings struct {
@@ -66,14 +65,9 @@ type settings struct {
 	unshared bool
 }
 
-type result struct {
-	value    value.Value
-	keyLines map[*value.Dict][]int
-}
-
-func load(text string, s settings) (result, error) {
+func load(text string, s settings) (Document, error) {
 	if len(text) > maxTextBytes {
-		return result{}, &Error{1, fmt.Sprintf("the YAML is larger than %d MiB; split it into several files", maxTextBytes>>20)}
+		return Document{}, &Error{1, fmt.Sprintf("the YAML is larger than %d MiB; split it into several files", maxTextBytes>>20)}
 	}
 	text = strings.TrimPrefix(text, "\ufeff")
 	if loaded, ok := loadInPieces(split(text, pieceBytes), s); ok {
@@ -81,39 +75,8 @@ func load(text string, s settings) (result, error) {
 	}
 	root, err := trees.parse(text)
 	if err != nil {
-		return result{}, err
+		return Document{}, err
 	}
 	w := walker{settings: s}
 	return w.document(root)
-}
-
-// Argument reads a command-line argument as Salt does: as YAML where that gives a scalar,
-// a [list] or a {dict}, and otherwise as the text itself.
-func Argument(text string) value.Value {
-	trimmed := strings.TrimSpace(text)
-	switch {
-	case text == "None":
-		return value.None
-	case trimmed == "", trimmed == "---", trimmed == "...", text == "|", text == "!",
-		strings.ContainsAny(text, "\t\r\n"),
-		strings.Contains(text, "_") && consistsOf(trimmed, decimalDigits):
-		return value.Str(text)
-	}
-	v, err := Load(text)
-	usable := err == nil
-	commented := strings.Contains(text, "#")
-	switch v.(type) {
-	case value.Str, value.NoneType:
-		usable = !commented
-	case *value.Dict:
-		usable = commented || text[0] == '{'
-	case *value.List:
-		usable = commented || text[0] == '['
-	case value.Bytes, *value.Set:
-		usable = false
-	}
-	if !usable {
-		return value.Str(text)
-	}
-	return v
 }

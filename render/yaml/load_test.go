@@ -132,8 +132,8 @@ func piecesDiffer(text string) string {
 	}
 	whole, err := LoadWith(text, LoadOptions{KeyLines: true})
 	root, _ := whole.Value.(*value.Dict)
-	joined, _ := pieces.value.(*value.Dict)
-	if err != nil || value.Repr(root) != value.Repr(joined) || !slices.Equal(whole.KeyLines[root], pieces.keyLines[joined]) {
+	joined, _ := pieces.Value.(*value.Dict)
+	if err != nil || value.Repr(root) != value.Repr(joined) || !slices.Equal(whole.KeyLines[root], pieces.KeyLines[joined]) {
 		return fmt.Sprintf("%q: in pieces %s, whole %s, %v", text, value.Repr(joined), value.Repr(root), err)
 	}
 	return ""

@@ -48,11 +48,11 @@ func startsKey(c byte) bool {
 
 // loadInPieces joins the mappings in pieces. On any fault or doubt it reports false,
 // and the text has to be read as one piece.
-func loadInPieces(pieces []string, s settings) (result, bool) {
+func loadInPieces(pieces []string, s settings) (Document, bool) {
 	if len(pieces) < 2 {
-		return result{}, false
+		return Document{}, false
 	}
-	results := make([]result, len(pieces))
+	results := make([]Document, len(pieces))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	lines := 0
@@ -65,31 +65,31 @@ func loadInPieces(pieces []string, s settings) (result, bool) {
 		})
 	}
 	if group.Wait() != nil {
-		return result{}, false
+		return Document{}, false
 	}
 	return join(results, s)
 }
 
-func (w *walker) piece(text string) (result, error) {
+func (w *walker) piece(text string) (Document, error) {
 	root, err := w.parseOnce(text)
 	if err != nil {
-		return result{}, err
+		return Document{}, err
 	}
 	if root.Kind != yaml.MappingNode || root.Style != 0 || root.Column != 1 {
-		return result{}, errEntangled
+		return Document{}, errEntangled
 	}
 	w.aliased = maxValues // leaves no room for an alias, so that pieces cannot each use the limit
 	loaded, err := w.document(root)
 	if w.anchors != nil || w.mergedAtRoot {
-		return result{}, errEntangled
+		return Document{}, errEntangled
 	}
 	return loaded, err
 }
 
-func join(results []result, s settings) (result, bool) {
+func join(results []Document, s settings) (Document, bool) {
 	parts, size := make([]*value.Dict, len(results)), 0
 	for i, r := range results {
-		parts[i], _ = r.value.(*value.Dict)
+		parts[i], _ = r.Value.(*value.Dict)
 		size += parts[i].Len()
 	}
 	root := value.NewDict(size)
@@ -97,9 +97,9 @@ func join(results []result, s settings) (result, bool) {
 	keyLines := map[*value.Dict][]int{}
 	for i, part := range parts {
 		root.Update(part)
-		keyLines[root] = append(keyLines[root], results[i].keyLines[part]...)
-		delete(results[i].keyLines, part)
-		maps.Copy(keyLines, results[i].keyLines)
+		keyLines[root] = append(keyLines[root], results[i].KeyLines[part]...)
+		delete(results[i].KeyLines, part)
+		maps.Copy(keyLines, results[i].KeyLines)
 	}
-	return result{root, keyLines}, root.Len() == size
+	return Document{root, keyLines}, root.Len() == size
 }

@@ -43,9 +43,9 @@ func TestRepeatedBodiesLoadAsTheyWouldOneByOne(t *testing.T) {
 			}
 			shared += len(w.shifts)
 			want, err := load(text.String(), s)
-			if err != nil || value.Repr(got.value) != value.Repr(want.value) ||
-				!slices.Equal(linesOf(got.value, got.keyLines), linesOf(want.value, want.keyLines)) {
-				t.Fatalf("%q gave %s, want %s (%v)", text.String(), value.Repr(got.value), value.Repr(want.value), err)
+			if err != nil || value.Repr(got.Value) != value.Repr(want.Value) ||
+				!slices.Equal(linesOf(got.Value, got.KeyLines), linesOf(want.Value, want.KeyLines)) {
+				t.Fatalf("%q gave %s, want %s (%v)", text.String(), value.Repr(got.Value), value.Repr(want.Value), err)
 			}
 		}
 	})
@@ -56,7 +56,7 @@ func TestRepeatedBodiesLoadAsTheyWouldOneByOne(t *testing.T) {
 
 func TestRepeatedBodiesAreSeparateValues(t *testing.T) {
 	loaded, err := (&walker{}).piece("a:\n  x: [1]\nb:\n  x: [1]\n")
-	if root, _ := loaded.value.(*value.Dict); err != nil || root.Get("a") == root.Get("b") {
+	if root, _ := loaded.Value.(*value.Dict); err != nil || root.Get("a") == root.Get("b") {
 		t.Errorf("both keys hold one dict (%v)", err)
 	}
 }

@@ -43,12 +43,12 @@ func (w *walker) fail(node *yaml.Node, format string, details ...any) error {
 	return &Error{w.firstLine + node.Line, fmt.Sprintf(format, details...)}
 }
 
-func (w *walker) document(root *yaml.Node) (result, error) {
+func (w *walker) document(root *yaml.Node) (Document, error) {
 	if w.KeyLines {
 		w.keyLines = map[*value.Dict][]int{}
 	}
 	v, err := w.value(root)
-	return result{v, w.keyLines}, err
+	return Document{v, w.keyLines}, err
 }
 
 func (w *walker) value(node *yaml.Node) (value.Value, error) {

@@ -22,7 +22,7 @@ var loaded = sync.OnceValue(func() *library {
 	l.addSelectors()
 	for _, add := range []func(py.Table){
 		addText, addMarkup, addNumbers, addSequences, addSerialisers, addRegex,
-		addConversions, addSets, addData, addCombinatorics, addHashes, addNetwork, addMachine,
+		addConversions, addSets, addData, addCombinatorics, addHashes, addChance, addNetwork, addMachine,
 	} {
 		add(l.filters)
 	}

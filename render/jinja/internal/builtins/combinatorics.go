@@ -10,7 +10,7 @@ import (
 // addCombinatorics adds the filters that Salt takes from Python's itertools.
 func addCombinatorics(t py.Table) {
 	t.Add("zip", "*", func(c py.Call) value.Value { return zip(c, slices.Min, nil) })
-	t.Add("zip_longest", "* **", func(c py.Call) value.Value { return zip(c, slices.Max, py.OrNone(c.Keywords.Get("fillvalue"))) })
+	t.Add("zip_longest", "* **", func(c py.Call) value.Value { return zip(c, slices.Max, value.OrNone(c.Keywords.Get("fillvalue"))) })
 	t.Add("compress", "selectors", func(c py.Call) value.Value {
 		var kept []value.Value
 		items, selectors := c.Items(c.Self), c.Items(c.Args[0])

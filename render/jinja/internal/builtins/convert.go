@@ -1,14 +1,11 @@
 package builtins
 
 import (
-	"math"
 	"path"
 	"strings"
-	"time"
 	"unicode"
 
-	"github.com/ncruces/go-strftime"
-
+	"github.com/brine/brine/render/data"
 	"github.com/brine/brine/render/jinja/internal/py"
 	"github.com/brine/brine/render/value"
 )
@@ -29,7 +26,12 @@ func addConversions(t py.Table) {
 	t.Add("is_iter", "", func(c py.Call) value.Value { return value.Bool(isCollection(c.Self)) })
 	t.Add("is_hex", "", func(c py.Call) value.Value { return value.Bool(isString(c.Self) && toInt(c.Self, 16) != nil) })
 	t.Add("contains_whitespace", "", func(c py.Call) value.Value { return value.Bool(strings.ContainsFunc(c.Text(), py.IsSpace)) })
-	t.Add("quote", "", shellQuote)
+	t.Add("quote", "", func(c py.Call) value.Value {
+		if !py.Truth(c.Self) {
+			return value.Str("''")
+		}
+		return value.Str(data.ShellQuote(c.Text()))
+	})
 	t.Add("human_to_bytes", "default_unit? handle_metric?", humanToBytes)
 	t.Add("to_snake_case", "", snakeCase)
 	t.Add("to_camelcase", "uppercamel?", camelCase)
@@ -86,20 +88,6 @@ func toNumber(c py.Call, v value.Value) value.Value {
 	return value.Str(c.MustStr(v))
 }
 
-// shellQuote is Python's shlex.quote, whose exact spelling ends up in files.
-func shellQuote(c py.Call) value.Value {
-	if !py.Truth(c.Self) {
-		return value.Str("''")
-	}
-	unsafe := func(r rune) bool {
-		return r > unicode.MaxASCII || !py.IsWord(r) && !strings.ContainsRune("@%+=:,./-", r)
-	}
-	if !strings.ContainsFunc(c.Text(), unsafe) {
-		return c.Self
-	}
-	return value.Str("'" + py.Replace(c.Text(), "'", `'"'"'`, -1) + "'")
-}
-
 func humanToBytes(c py.Call) value.Value {
 	text := strings.TrimSpace(c.String(c.Self))
 	unit := strings.TrimLeft(text, "0123456789.")
@@ -143,21 +131,4 @@ func camelCase(c py.Call) value.Value {
 		capital = true
 	}
 	return value.Str(out.String())
-}
-
-func formatDate(c py.Call) value.Value {
-	var moment time.Time
-	layout := c.StrOr(0, "%Y-%m-%d")
-	if value.IsNone(c.Self) {
-		moment = c.Now()
-	} else {
-		seconds, ok := toFloat(c.Self)
-		if !ok || !(math.Abs(seconds) < 2.5e11) {
-			panic(c.Errorf("the date must be None, for now, or seconds since 1970"))
-		}
-		moment = time.UnixMicro(int64(math.Round(seconds * 1e6)))
-	}
-	py.CheckItems(len(layout))
-	// Salt's dates have no zone, so those two directives write nothing.
-	return value.Str(strftime.Format(strings.NewReplacer("%%", "%%", "%z", "", "%Z", "").Replace(layout), moment))
 }

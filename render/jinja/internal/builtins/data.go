@@ -1,8 +1,6 @@
 package builtins
 
 import (
-	"crypto/sha256"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -41,14 +39,6 @@ func addData(t py.Table) {
 	t.Add("sorted_ignorecase", "", func(c py.Call) value.Value {
 		return value.NewList(c.Sorted(c.Items(c.Self), folded(c.Account, false), false)...)
 	})
-	t.Add("random_sample", "size seed?", func(c py.Call) value.Value {
-		items, size := shuffled(c, c.Arg(1)), c.Int(0, 0)
-		if size < 0 || size > len(items) {
-			panic(c.Errorf("the sample is larger than the list, or negative"))
-		}
-		return value.NewList(items[:size]...)
-	})
-	t.Add("random_shuffle", "seed?", func(c py.Call) value.Value { return value.NewList(shuffled(c, c.Arg(0))...) })
 }
 
 // changeAtPath changes the subject in place, making the mappings that the path needs.
@@ -130,7 +120,7 @@ func fromEntries(c py.Call) value.Value {
 			key = fields.Get("name")
 		}
 		if value.Truthy(key) {
-			d.SetKey(c.Key(key), py.OrNone(fields.Get("value")))
+			d.SetKey(c.Key(key), value.OrNone(fields.Get("value")))
 		}
 	}
 	return d
@@ -203,17 +193,4 @@ func average(c py.Call) value.Value {
 	}
 	items := c.Items(c.Self)
 	return py.Arithmetic("/").Apply(c.Runtime, sum(c, value.Int(0), items), value.Int(len(items)))
-}
-
-// shuffled returns the subject's items in a random order, which is the same for the same seed.
-func shuffled(c py.Call, seed value.Value) []value.Value {
-	var chance *rand.ChaCha8
-	if value.IsNone(seed) {
-		chance = c.Chance()
-	} else {
-		chance = rand.NewChaCha8(sha256.Sum256([]byte(c.Repr(seed))))
-	}
-	items := slices.Clone(c.Items(c.Self))
-	rand.New(chance).Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
-	return items
 }

@@ -3,7 +3,6 @@ package builtins
 import (
 	"crypto/hmac"
 	"crypto/md5"
-	"crypto/rand"
 	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
@@ -11,7 +10,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
-	"math/big"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -36,32 +34,10 @@ func addHashes(t py.Table) {
 		id[6], id[8] = id[6]&0x0f|0x50, id[8]&0x3f|0x80 // version 5
 		return value.Str(fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16]))
 	})
-	t.Add("random_hash rand_str", "hash_type?", func(c py.Call) value.Value {
-		limit := py.AsBig(c.Self)
-		if limit == nil || limit.Sign() < 0 {
-			panic(c.Mismatch("an integer that is not negative", c.Self))
-		}
-		n := py.Must(rand.Int(c.Chance(), new(big.Int).Add(limit, big.NewInt(1))))
-		return hexDigest(c, c.StrOr(0, "md5"), n.Append(nil, 10))
-	})
-	t.Add("random_str", "", func(c py.Call) value.Value {
-		size, ok := py.AsInt(c.Self)
-		if !ok || size < 0 {
-			panic(c.Mismatch("an integer that is not negative", c.Self))
-		}
-		py.CheckText(size)
-		return value.Str(base64.StdEncoding.EncodeToString(randomBytes(c, size))[:size])
-	})
-}
-
-func randomBytes(c py.Call, count int) []byte {
-	b := make([]byte, count)
-	py.Must(c.Chance().Read(b))
-	return b
 }
 
 func octets(c py.Call, v value.Value) []byte {
-	s, ok := py.Chars(v)
+	s, ok := value.AsChars(v)
 	if !ok {
 		panic(c.Mismatch("a string or bytes", v))
 	}

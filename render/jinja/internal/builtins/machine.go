@@ -20,7 +20,9 @@ func addMachine(t py.Table) {
 	forward("which", "cmd.which")
 	forward("file_hashsum", "file.get_hash")
 	forward("http_query", "http.query")
-	t.Add("get_uid", "", func(c py.Call) value.Value { return py.OrNone(c.MustDict(execute(c, "user.info", c.Self)).Get("uid")) })
+	t.Add("get_uid", "", func(c py.Call) value.Value {
+		return value.OrNone(c.MustDict(execute(c, "user.info", c.Self)).Get("uid"))
+	})
 	t.Add("is_empty", "", func(c py.Call) value.Value {
 		return value.Bool(isFile(c) && !value.Truthy(c.MustDict(execute(c, "file.stats", c.Self)).Get("size")))
 	})
@@ -44,7 +46,7 @@ func executeWith(c py.Call, function string, a value.Args) value.Value {
 func isFile(c py.Call) bool { return execute(c, "file.file_exists", c.Self).Truth() }
 
 func holdsText(c py.Call) bool {
-	content, _ := py.Chars(execute(c, "file.read", c.Self, value.Bool(true)))
+	content, _ := value.AsChars(execute(c, "file.read", c.Self, value.Bool(true)))
 	return utf8.ValidString(content) && !strings.Contains(content, "\x00")
 }
 

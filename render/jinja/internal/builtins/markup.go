@@ -52,7 +52,7 @@ func urlEncode(c py.Call) value.Value {
 
 // rawText is str(v), except that bytes stand for themselves.
 func rawText(c py.Call, v value.Value) string {
-	if s, ok := py.Chars(v); ok {
+	if s, ok := value.AsChars(v); ok {
 		return s
 	}
 	return c.String(v)

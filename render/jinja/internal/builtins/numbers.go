@@ -44,7 +44,7 @@ func addNumbers(t py.Table) {
 
 // toInt is Python's int() of an int or a string. It returns nil for anything else.
 func toInt(v value.Value, base int) value.Value {
-	text, ok := py.Chars(py.Defined(v))
+	text, ok := value.AsChars(py.Defined(v))
 	if !ok {
 		if n := py.AsBig(v); n != nil {
 			return value.FromBig(n)
@@ -74,7 +74,7 @@ func withoutUnderscores(s string) (string, bool) {
 
 // toFloat is Python's float().
 func toFloat(v value.Value) (float64, bool) {
-	text, ok := py.Chars(py.Defined(v))
+	text, ok := value.AsChars(py.Defined(v))
 	if !ok {
 		return value.AsFloat(v)
 	}

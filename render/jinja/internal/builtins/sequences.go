@@ -1,7 +1,6 @@
 package builtins
 
 import (
-	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -32,7 +31,6 @@ func addSequences(t py.Table) {
 	})
 	t.Add("first", "", first)
 	t.Add("last", "", func(c py.Call) value.Value { return pickOne(c, func(count int) int { return count - 1 }) })
-	t.Add("random", "", func(c py.Call) value.Value { return pickOne(c, rand.New(c.Chance()).IntN) })
 	t.Add("reverse", "", reverse)
 	t.Add("join", "d? attribute?", func(c py.Call) value.Value {
 		get := getter(c, c.Arg(1), nil)

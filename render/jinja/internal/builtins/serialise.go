@@ -27,7 +27,7 @@ func addSerialisers(t py.Table) {
 				panic(c.Errorf("the separators are too long"))
 			}
 		}
-		return value.Str(strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`).Replace(toJSON(c, c.Arg(0), o)))
+		return value.Str(json.HTMLSafe(toJSON(c, c.Arg(0), o)))
 	})
 	t.Add("yaml", "flow_style?", func(c py.Call) value.Value { return toYAML(c, c.Self, true) })
 	t.Add("dict_to_sls_yaml_params", "flow_style?", func(c py.Call) value.Value {
@@ -90,7 +90,7 @@ func moduleText(c py.Call) value.Value {
 }
 
 func load(c py.Call, parse func(string) (value.Value, error)) value.Value {
-	text, ok := py.Chars(moduleText(c))
+	text, ok := value.AsChars(moduleText(c))
 	if !ok {
 		panic(c.Mismatch("a string", c.Self))
 	}

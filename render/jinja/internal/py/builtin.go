@@ -10,10 +10,7 @@ import (
 // Builtin is a filter, test, method or global function.
 type Builtin struct {
 	Name string
-	// Params names the arguments that follow the subject. "name?" is optional,
-	// "*" takes further positional arguments and "**" further keywords.
-	Params string
-	Run    func(c Call) value.Value
+	Run  func(c Call) value.Value
 
 	names              []string
 	required           int
@@ -30,9 +27,10 @@ func (t Table) Add(names, params string, run func(Call) value.Value) {
 	}
 }
 
-// Define returns a builtin that is ready to invoke.
+// Define returns a builtin that is ready to invoke. Params names the arguments that follow the
+// subject: "name?" is optional, "*" takes further positional arguments and "**" further keywords.
 func Define(name, params string, run func(Call) value.Value) *Builtin {
-	b := &Builtin{Name: name, Params: params, Run: run}
+	b := &Builtin{Name: name, Run: run}
 	for param := range strings.FieldsSeq(params) {
 		switch name, optional := strings.CutSuffix(param, "?"); {
 		case name == "*":
@@ -117,8 +115,8 @@ type Call struct {
 	*Runtime
 	Builtin  *Builtin
 	Self     value.Value
-	Args     []value.Value // in the order of Params; nil where one was left out
-	Keywords *value.Dict   // those that Params does not name
+	Args     []value.Value // in the order of the parameters; nil where one was left out
+	Keywords *value.Dict   // those that no parameter names
 }
 
 // Errorf returns an error that names the builtin.

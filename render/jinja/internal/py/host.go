@@ -65,15 +65,7 @@ func (r *Runtime) Outside(call func() (value.Value, error)) value.Value {
 			}
 		}(time.Now())
 	}
-	return r.Account(OrNone(Must(call())))
-}
-
-// OrNone turns an absent value into None.
-func OrNone(v value.Value) value.Value {
-	if v == nil {
-		return value.None
-	}
-	return v
+	return r.Account(value.OrNone(Must(call())))
 }
 
 // Derive tells the host that result was computed from subject and inputs.

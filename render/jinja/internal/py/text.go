@@ -1,7 +1,6 @@
 package py
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"sync"
@@ -56,15 +55,10 @@ func (r *Runtime) convert(conversion byte, v value.Value) string {
 	}
 	var ascii []byte
 	for _, c := range r.Repr(v) {
-		switch {
-		case c < utf8.RuneSelf:
+		if c < utf8.RuneSelf {
 			ascii = append(ascii, byte(c))
-		case c <= 0xff:
-			ascii = fmt.Appendf(ascii, `\x%02x`, c)
-		case c <= 0xffff:
-			ascii = fmt.Appendf(ascii, `\u%04x`, c)
-		default:
-			ascii = fmt.Appendf(ascii, `\U%08x`, c)
+		} else {
+			ascii = value.AppendEscape(ascii, c)
 		}
 	}
 	return string(ascii)
