@@ -89,7 +89,7 @@ func (w *Writer) Rename(from, to string) error {
 			if err := w.announceLossAt(toDir, toName, to); err != nil {
 				return err
 			}
-			defer w.syncLater(to)
+			defer w.syncLater(to, true)
 			return unix.Renameat(fromDir, fromName, toDir, toName)
 		})
 	})
@@ -112,7 +112,7 @@ func (w *Writer) remove(path string, recursive bool) error {
 		if name == "." || name == ".." {
 			return unix.EINVAL
 		}
-		defer w.syncLater(path)
+		defer w.syncLater(path, false)
 		return w.removeAt(dir, name, path, recursive)
 	})
 }

@@ -12,16 +12,19 @@ import (
 // maxSingleSyncs is the number of changed files past which syncing their filesystems is quicker.
 const maxSingleSyncs = 32
 
-// syncLater has a change to path made durable by the time that Close returns.
-func (w *Writer) syncLater(path string) {
+// syncLater has path's entry in its folder, and if asked its content, made durable by the time that Close returns.
+func (w *Writer) syncLater(path string, content bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.changed++; w.changed > maxSingleSyncs {
 		w.unsynced = append(w.unsynced, filepath.Dir(path))
 		return
 	}
-	w.background.Go(func() error {
-		return errors.Join(syncPath(path, unix.Fsync), syncPath(filepath.Dir(path)+"/.", unix.Fsync))
+	w.background.Go(func() (err error) {
+		if content {
+			err = syncPath(path, unix.Fsync)
+		}
+		return errors.Join(err, syncPath(filepath.Dir(path)+"/.", unix.Fsync))
 	})
 }
 

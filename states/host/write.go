@@ -100,7 +100,7 @@ func (w *Writer) replace(op, path string, build func(dir int, temp string, old *
 			_ = unix.Unlinkat(dir, temp, 0)
 		}
 		if err == nil {
-			w.syncLater(path)
+			w.syncLater(path, old == nil) // a replacement was synced before its rename
 			w.announceWrite(path, !taken)
 		}
 		return err
