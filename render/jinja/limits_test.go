@@ -73,7 +73,12 @@ func TestRunawayTemplatesAreRefused(t *testing.T) {
 func TestRenderStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := newTree(nil).render(ctx, "{% for i in range(100000) %}{% endfor %}"); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
+	for _, source := range []string{
+		"{% for i in range(100000) %}{% endfor %}",
+		"{% do range(10000)|map('center', 1000) %}", // a generator holds back its own faults, but not a limit
+	} {
+		if _, err := newTree(nil).render(ctx, source); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: got %v", source, err)
+		}
 	}
 }

@@ -60,10 +60,7 @@ func (c *compiler) loopTest(n *syntax.For, targets []string) func(*frame, value.
 
 func (code *loopCode) start(home *frame, items value.Value, depth int) flow {
 	r, f := home.run, home
-	source, isList := items.(*value.List)
-	if !isList {
-		source = value.NewList(r.Items(items)...)
-	}
+	source := r.Cursor(items)
 	if code.recursive != nil {
 		f = r.enter(code.recursive, home.instance, home, code.recursive.newSlots())
 	}
@@ -78,8 +75,7 @@ func (code *loopCode) start(home *frame, items value.Value, depth int) flow {
 type loop struct {
 	code              *loopCode
 	frame             *frame
-	source            *value.List // read as the loop goes, so it may grow
-	position          int
+	source            py.Cursor
 	ahead             []value.Value // accepted, but not yet reached
 	index, depth      int
 	previous, current value.Value
@@ -108,9 +104,7 @@ func (l *loop) run() flow {
 
 // pull returns the next item of the source that passes the test, or nil.
 func (l *loop) pull() value.Value {
-	for l.position < len(l.source.Items) {
-		item := l.source.Items[l.position]
-		l.position++
+	for item := l.source.Next(); item != nil; item = l.source.Next() {
 		l.frame.run.Spend(l.code.weight)
 		if l.code.accepts == nil || l.code.accepts(l.frame, item) {
 			return item
@@ -130,8 +124,8 @@ func (l *loop) next() value.Value {
 
 // remaining looks ahead for up to limit items, and returns how many it has.
 func (l *loop) remaining(limit int) int {
-	if l.code.accepts == nil {
-		return max(0, len(l.source.Items)-l.position)
+	if rest, known := l.source.Rest(); known && l.code.accepts == nil {
+		return len(l.ahead) + len(rest)
 	}
 	l.frame.run.descend() // the test can reach this loop through a namespace
 	for len(l.ahead) < limit {
@@ -152,7 +146,8 @@ func (l *loop) upcoming() value.Value {
 	case len(l.ahead) > 0:
 		return l.ahead[0]
 	}
-	return l.source.Items[l.position]
+	rest, _ := l.source.Rest()
+	return rest[0]
 }
 
 func (*loop) Type() string     { return "LoopContext" }

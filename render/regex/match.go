@@ -26,12 +26,6 @@ func (m *Match) Group(group int) (string, bool) {
 	return m.text[start:end], true
 }
 
-// Text returns all that matched.
-func (m *Match) Text() string {
-	text, _ := m.Group(0)
-	return text
-}
-
 // Search returns the first match in text, or nil.
 func (p *Pattern) Search(text string) (*Match, error) { return p.first(p.anywhere, text) }
 

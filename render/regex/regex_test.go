@@ -43,12 +43,11 @@ func TestAnchoring(t *testing.T) {
 	search, _ := p.Search("abc")
 	start, _ := p.Match("abc")
 	full, _ := p.FullMatch("bc")
-	if search.Text() != "b" || start != nil || full.Text() != "bc" {
+	found, _ := search.Group(0)
+	all, _ := full.Group(0)
+	if found != "b" || start != nil || all != "bc" {
 		t.Errorf("Search, Match and FullMatch gave %v, %v and %v", search, start, full)
 	}
-}
-
-func TestSplit(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {

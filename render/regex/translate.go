@@ -117,6 +117,12 @@ func (t *translator) openGroup() error {
 		return t.reference("(?(")
 	case t.take("?#"):
 		t.until(")")
+	case t.take("?<"):
+		sense := t.span("=!", 1)
+		if sense == "" {
+			return errors.New("a named group starts with (?P<")
+		}
+		t.emit("(?<" + sense)
 	case t.take("?"):
 		t.inlineFlags()
 	default:

@@ -40,11 +40,15 @@ func equal(a, b Value, depth int) bool {
 func equalNumbers(a, b Value) bool {
 	switch a := a.(type) {
 	case Int:
-		if b, ok := b.(Int); ok {
+		switch b.(type) {
+		case Int, BigInt:
 			return a == b
 		}
 	case BigInt:
-		if b, ok := b.(BigInt); ok {
+		switch b := b.(type) {
+		case Int:
+			return false
+		case BigInt:
 			return a.Cmp(b.Int) == 0
 		}
 	}

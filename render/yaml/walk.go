@@ -2,6 +2,7 @@ package yaml
 
 import (
 	"fmt"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 
@@ -84,6 +85,9 @@ func (w *walker) build(node *yaml.Node) (v value.Value, err error) {
 	if err := w.reach(node, w.depth+1); err != nil {
 		return nil, err
 	}
+	if bare := bareColon(node); bare != nil {
+		return nil, w.fail(bare, "found unexpected ':' at the end of %s; put a space after it, or the text in quotes", bare.Value)
+	}
 	w.depth++
 	if node.Kind == yaml.MappingNode {
 		v, err = w.mapping(node)
@@ -95,6 +99,23 @@ func (w *walker) build(node *yaml.Node) (v value.Value, err error) {
 		return w.taggedCollection(node, v)
 	}
 	return v, err
+}
+
+// bareColon finds plain text that ends in a colon with no value after it, as in {port:} or [fe80::].
+// Salt refuses that, where yaml.v3 takes the colon for text.
+func bareColon(collection *yaml.Node) *yaml.Node {
+	if collection.Style&yaml.FlowStyle == 0 {
+		return nil
+	}
+	for i, child := range collection.Content {
+		if child.Style != 0 || !strings.HasSuffix(child.Value, ":") {
+			continue
+		}
+		if collection.Kind != yaml.MappingNode || i%2 == 1 || collection.Content[i+1].Tag == "!!null" && collection.Content[i+1].Value == "" {
+			return child
+		}
+	}
+	return nil
 }
 
 func (w *walker) reach(node *yaml.Node, depth int) error {

@@ -70,6 +70,10 @@ func base64Decode(c py.Call) value.Value {
 		}
 		return -1
 	}, string(octets(c, c.Self)))
+	// The first padding ends the data, and may be longer than it needs to be.
+	if digits, _, padded := strings.Cut(encoded, "="); padded {
+		encoded = encoded[:min(len(encoded), (len(digits)+3)/4*4)]
+	}
 	decoded, err := base64.StdEncoding.DecodeString(encoded)
 	if err != nil {
 		panic(c.Errorf("%w", err))

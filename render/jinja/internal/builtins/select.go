@@ -14,12 +14,12 @@ func (l *library) addSelectors() {
 			return py.NewIterator(nil)
 		}
 		if attribute := c.Keywords.Get("attribute"); attribute != nil && len(c.Args) == 0 {
-			return py.NewIterator(mapItems(c.Items(c.Self), getter(c, attribute, c.Keywords.Get("default"))))
+			return mapAttribute(c, attribute)
 		}
 		if len(c.Args) == 0 || c.Args[0] == value.Str("map") && len(c.Args) > maxMapNesting {
 			panic(c.Errorf("needs the name of a filter, or attribute="))
 		}
-		return py.NewIterator(mapItems(c.Items(c.Self), applier(c, l.filters, "filter", c.Args)))
+		return c.Generate(c.Self, applier(c, l.filters, "filter", c.Args))
 	})
 	l.filters.Add("select reject", "* **", func(c py.Call) value.Value { return l.choose(c, py.Itself, c.Args) })
 	l.filters.Add("selectattr rejectattr", "attribute * **", func(c py.Call) value.Value {
@@ -38,9 +38,21 @@ func (l *library) choose(c py.Call, part func(value.Value) value.Value, test []v
 	if len(test) > 0 {
 		verdict = applier(c, l.tests, "test", test)
 	}
-	return py.NewIterator(keepItems(c.Items(c.Self), func(item value.Value) bool {
-		return py.Truth(verdict(part(item))) == wanted
-	}))
+	return c.Generate(c.Self, func(item value.Value) value.Value {
+		if py.Truth(verdict(part(item))) != wanted {
+			return nil
+		}
+		return item
+	})
+}
+
+func mapAttribute(c py.Call, attribute value.Value) value.Value {
+	for name := range c.Keywords.All() {
+		if name != value.Str("attribute") && name != value.Str("default") {
+			panic(c.Errorf("unexpected keyword argument %s", c.Repr(name)))
+		}
+	}
+	return c.Generate(c.Self, getter(c, attribute, c.Keywords.Get("default")))
 }
 
 // applier runs the builtin that the first of args names, with the rest of them.

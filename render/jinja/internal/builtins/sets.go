@@ -15,11 +15,12 @@ func addSets(t py.Table) {
 		})
 	}
 	t.Add("unique", "", func(c py.Call) value.Value { return distinct(c, c.Items(c.Self), isMutable(c.Self)) })
-	operation("union", func(c py.Call, a, b value.Value) []value.Value { return slices.Concat(c.Items(a), c.Items(b)) })
+	operation("union", together)
 	operation("intersect", func(c py.Call, a, b value.Value) []value.Value { return keepItems(c.Items(a), memberOf(c, b)) })
 	operation("difference", without)
 	operation("symmetric_difference", func(c py.Call, a, b value.Value) []value.Value {
-		return append(without(c, a, b), without(c, b, a)...)
+		inA, inB := memberOf(c, a), memberOf(c, b)
+		return keepItems(together(c, a, b), func(item value.Value) bool { return inA(item) != inB(item) })
 	})
 	t.Add("compare_lists", "new", func(c py.Call) value.Value {
 		before, after, changes := rereadable(c, c.Self), rereadable(c, c.Args[0]), &value.Dict{}
@@ -74,6 +75,14 @@ func (b *bag) has(v value.Value) bool {
 	return b.Index(b.others, v) >= 0
 }
 
+// together returns the items of both. A list joins only another list, so that a name is not taken for its letters.
+func together(c py.Call, a, b value.Value) []value.Value {
+	if isMutable(c.Self) || isMutable(c.Args[0]) {
+		return c.Items(py.Arithmetic("+").Apply(c.Runtime, a, b))
+	}
+	return slices.Concat(c.Items(a), c.Items(b))
+}
+
 func without(c py.Call, items, unwanted value.Value) []value.Value {
 	isUnwanted := memberOf(c, unwanted)
 	return keepItems(c.Items(items), func(item value.Value) bool { return !isUnwanted(item) })
@@ -81,7 +90,7 @@ func without(c py.Call, items, unwanted value.Value) []value.Value {
 
 func distinct(c py.Call, items []value.Value, asList bool) value.Value {
 	if !asList {
-		return c.NewSet(items)
+		return c.NewSet(inHashOrder(c.Items(c.NewSet(items))))
 	}
 	seen := &bag{Runtime: c.Runtime}
 	return value.NewList(keepItems(items, func(item value.Value) bool {

@@ -48,11 +48,12 @@ func (l *library) addTests() {
 	check("lower", "", func(c py.Call) bool { return py.IsLower(c.String(c.Self)) })
 	check("upper", "", func(c py.Call) bool { return py.IsUpper(c.String(c.Self)) })
 	check("sameas", "other", func(c py.Call) bool { return c.Self == c.Args[0] })
+	check("in", "seq", func(c py.Call) bool { return c.Contains(c.Args[0], c.Self) })
 	check("filter", "", func(c py.Call) bool { return l.filters[c.String(c.Self)] != nil })
 	check("test", "", func(c py.Call) bool { return l.tests[c.String(c.Self)] != nil })
 	check("match", "rgx ignorecase? multiline?", func(c py.Call) bool { return py.Must(pattern(c, 1).Match(c.Text())) != nil })
 	for op, names := range map[string]string{
-		"==": "== eq equalto", "!=": "!= ne", "<": "< lt lessthan", "<=": "<= le", ">": "> gt greaterthan", ">=": ">= ge", "in": "in",
+		"==": "== eq equalto", "!=": "!= ne", "<": "< lt lessthan", "<=": "<= le", ">": "> gt greaterthan", ">=": ">= ge",
 	} {
 		holds := py.Comparison(op)
 		check(names, "other", func(c py.Call) bool { return holds(c.Runtime, c.Self, c.Args[0]) })

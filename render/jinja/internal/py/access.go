@@ -78,9 +78,7 @@ func itemsOf(v value.Value) []value.Value {
 	case Range:
 		return v.items()
 	case *Iterator:
-		items := v.items
-		v.items = nil
-		return items
+		return v.drain()
 	case value.Str, value.Markup:
 		s, _ := value.AsString(v)
 		CheckItems(len(s))

@@ -165,25 +165,6 @@ func floorDivide(z, x, y *big.Int) *big.Int {
 	return z
 }
 
-func power(x, y *big.Int) value.Value {
-	if y.Sign() < 0 {
-		return value.Float(floatPower(ToFloat(value.FromBig(x)), ToFloat(value.FromBig(y))))
-	}
-	if x.BitLen() > 1 {
-		checkBits(Times(y.BitLen(), maxBits/32))
-		checkBits(Times(x.BitLen()-1, int(y.Int64())))
-	}
-	return value.FromBig(new(big.Int).Exp(x, y, nil))
-}
-
-func floatPower(x, y float64) float64 {
-	z := math.Pow(x, y)
-	if math.IsInf(z, 0) || math.IsNaN(z) {
-		panic(Errorf("%v ** %v has no result that a float can hold", x, y))
-	}
-	return z
-}
-
 func (r *Runtime) join(a, b value.Value) value.Value {
 	if x, ok := value.AsString(a); ok {
 		y, ok := value.AsString(b)

@@ -15,6 +15,7 @@ type Builtin struct {
 	names              []string
 	required           int
 	variadic, keywords bool
+	positional         bool // no argument may be named
 }
 
 // Table holds builtins by name.
@@ -79,6 +80,9 @@ func (b *Builtin) Invoke(r *Runtime, subject value.Value, a value.Args) value.Va
 }
 
 func (b *Builtin) placeKeywords(a value.Args) (placed []value.Value, rest *value.Dict) {
+	if b.positional && a.Keywords.Len() > 0 {
+		panic(Errorf("%s() takes no keyword arguments: give them by position", b.Name))
+	}
 	placed = make([]value.Value, len(a.Positional), len(a.Positional)+len(b.names))
 	copy(placed, a.Positional)
 	for _, entry := range a.Keywords.Entries() {

@@ -91,6 +91,12 @@ func (r *Runtime) Contains(container, item value.Value) bool {
 		if c.part == "keys" {
 			return r.Contains(c.dict, item)
 		}
+	case *Iterator:
+		for next := c.Next(); next != nil; next = c.Next() {
+			if r.Spend(ItemCost); r.Equal(next, item) {
+				return true
+			}
+		}
 	case Group:
 	case Object:
 		name, ok := value.AsString(item)

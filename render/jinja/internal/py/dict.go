@@ -38,7 +38,20 @@ func dictMethods() Table {
 		entry := c.popEntry(d, c.Flag(0, true))
 		return value.NewTuple(entry.Key, entry.Value)
 	})
-	add("move_to_end", "key last?", func(c Call, d *value.Dict) value.Value {
+	t.Add("fromkeys", "iterable value?", func(c Call) value.Value {
+		d := &value.Dict{}
+		for _, key := range c.Items(c.Args[0]) {
+			d.SetKey(c.Key(key), c.Or(1, value.None))
+		}
+		return d
+	})
+	return t
+}
+
+func orderedDictMethods() Table {
+	t := dictMethods()
+	t.Add("move_to_end", "key last?", func(c Call) value.Value {
+		d := c.Self.(*value.Dict)
 		moved := value.DictOf(value.Entry{Key: c.Args[0], Value: mustFind(d, c.Key(c.Args[0]))})
 		if d.DeleteKey(c.Args[0]); !c.Flag(1, true) {
 			moved.Update(d)
@@ -46,13 +59,6 @@ func dictMethods() Table {
 		}
 		d.Update(moved)
 		return value.None
-	})
-	t.Add("fromkeys", "iterable value?", func(c Call) value.Value {
-		d := &value.Dict{}
-		for _, key := range c.Items(c.Args[0]) {
-			d.SetKey(c.Key(key), c.Or(1, value.None))
-		}
-		return d
 	})
 	return t
 }

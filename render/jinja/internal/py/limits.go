@@ -35,25 +35,32 @@ func (r *Runtime) Spend(work int) {
 
 // CheckLimits fails a render that is cancelled, or has used too much time or memory.
 func (r *Runtime) CheckLimits() {
+	if r.halted = r.overrun(); r.halted != nil {
+		panic(r.halted)
+	}
+}
+
+func (r *Runtime) overrun() *Error {
 	r.work = 0
 	if err := r.Context.Err(); err != nil {
-		panic(&Error{err})
+		return &Error{err}
 	}
 	now := time.Now()
 	if now.Sub(r.checked) < time.Millisecond {
-		return
+		return nil
 	}
 	if r.checked = now; r.deadline.IsZero() {
 		r.deadline, r.heap = now.Add(maxTime), heapInUse()
 	}
 	if now.After(r.deadline) {
-		panic(Errorf("the template ran for more than %v: look for a runaway loop or recursion", maxTime))
+		return Errorf("the template ran for more than %v: look for a runaway loop or recursion", maxTime)
 	}
 	if heapInUse() > r.heap+maxMemory*3/2 {
 		if runtime.GC(); heapInUse() > r.heap+maxMemory {
-			panic(Errorf("the template holds more than %d MB: look for a value that keeps growing", maxMemory>>20))
+			return Errorf("the template holds more than %d MB: look for a value that keeps growing", maxMemory>>20)
 		}
 	}
+	return nil
 }
 
 func heapInUse() uint64 {

@@ -2,6 +2,8 @@ package py
 
 import (
 	"math"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/brine/brine/render/value"
@@ -16,6 +18,7 @@ const (
 	ofList
 	ofTuple
 	ofDict
+	ofOrderedDict
 	ofDictClass
 	ofSet
 	ofInt
@@ -37,6 +40,9 @@ func (m *Methods) For(v value.Value) *Builtin {
 	}
 	switch v := v.(type) {
 	case *value.Dict:
+		if v != nil && v.Ordered {
+			return m[ofOrderedDict]
+		}
 		return m[ofDict]
 	case value.Str:
 		return m[ofStr]
@@ -62,16 +68,27 @@ func (m *Methods) For(v value.Value) *Builtin {
 	return nil
 }
 
+// keywordsOnlyFor makes every method refuse keyword arguments, as most of Python's do, but for those named.
+func (t Table) keywordsOnlyFor(names string) Table {
+	exempt := strings.Fields(names)
+	for name, method := range t {
+		method.positional = !slices.Contains(exempt, name)
+	}
+	return t
+}
+
 // methodTable is filled on first use. It is a function with its state beside it,
 // since str.format looks methods up and sync.OnceValue would refer to itself.
 func methodTable() map[string]*Methods {
 	methodsOnce.Do(func() {
 		methods = make(map[string]*Methods, 128)
-		str, dict := strMethods(), dictMethods()
+		str, dict := strMethods().keywordsOnlyFor("split rsplit splitlines expandtabs encode format"), dictMethods().keywordsOnlyFor("update")
 		for of, table := range [receivers]Table{
 			ofStr: str, ofMarkup: markupMethods(str), ofBytes: bytesMethods(str),
-			ofList: listMethods(), ofTuple: tupleMethods(), ofDict: dict, ofDictClass: {"fromkeys": dict["fromkeys"]}, ofSet: setMethods(),
-			ofInt: {"bit_length": Define("bit_length", "", func(c Call) value.Value { return value.Int(AsBig(c.Self).BitLen()) })},
+			ofList: listMethods().keywordsOnlyFor("sort"), ofTuple: tupleMethods().keywordsOnlyFor(""), ofSet: setMethods().keywordsOnlyFor(""),
+			ofDict: dict, ofOrderedDict: orderedDictMethods().keywordsOnlyFor("update pop popitem setdefault fromkeys move_to_end"),
+			ofDictClass: {"fromkeys": dict["fromkeys"]},
+			ofInt:       {"bit_length": Define("bit_length", "", func(c Call) value.Value { return value.Int(AsBig(c.Self).BitLen()) })},
 			ofFloat: {"is_integer": Define("is_integer", "", func(c Call) value.Value {
 				return value.Bool(math.Mod(ToFloat(c.Self), 1) == 0)
 			})},

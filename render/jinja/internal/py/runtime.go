@@ -46,4 +46,5 @@ type Runtime struct {
 	deadline time.Time // zero until the first check, which small renders never reach
 	checked  time.Time
 	heap     uint64
+	halted   *Error // the limit that has ended the render
 }

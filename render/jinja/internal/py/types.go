@@ -31,26 +31,6 @@ func (n *Namespace) String() string {
 	return "<Namespace " + value.Repr(&n.Attrs) + ">"
 }
 
-// Iterator is a generator: it has no length, is always true, and yields its items once.
-type Iterator struct{ items []value.Value }
-
-// NewIterator returns an iterator over items.
-func NewIterator(items []value.Value) *Iterator { return &Iterator{items} }
-
-func (*Iterator) Type() string   { return "generator" }
-func (*Iterator) Truth() bool    { return true }
-func (*Iterator) String() string { return "<generator object>" }
-
-// Next takes one item, or returns nil.
-func (it *Iterator) Next() value.Value {
-	if len(it.items) == 0 {
-		return nil
-	}
-	first := it.items[0]
-	it.items = it.items[1:]
-	return first
-}
-
 // View is what a dict's keys(), values() and items() return.
 type View struct {
 	dict *value.Dict
