@@ -4,6 +4,7 @@ package apache
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/brine/brine/render/value"
@@ -66,9 +67,10 @@ func (s *toggle) Plan(_ context.Context, env *states.Env) (states.Plan, error) {
 	if _, err := kit.Program(env.Host, argv[0]); err != nil {
 		return states.Plan{}, err
 	}
+	plan := kit.Foretell("Apache "+s.noun+" "+s.Name+" is set to be "+word+".", "", value.DictOf(value.Pair("old", was), value.Pair("new", becomes)),
+		kit.Run(append(argv, "--quiet", s.Name)...))
 	if available := s.path("available"); s.on && !env.Host.Exists(available) {
-		return states.Plan{}, kit.Missing(states.KindPath, available, "Failed to enable %s Apache %s: %s does not exist", s.Name, s.noun, available)
+		plan.Do = kit.OnTrust("", fmt.Errorf("Failed to enable %s Apache %s: %s does not exist", s.Name, s.noun, available)).Do
 	}
-	return kit.Foretell("Apache "+s.noun+" "+s.Name+" is set to be "+word+".", "", value.DictOf(value.Pair("old", was), value.Pair("new", becomes)),
-		kit.Run(append(argv, "--quiet", s.Name)...)), nil
+	return plan, nil
 }

@@ -4,7 +4,6 @@ package cron
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/brine/brine/states"
@@ -58,7 +57,7 @@ func (o *owner) Manages() []states.Resource { return kit.Path(debianSpool + o.Us
 // readForRemoval gives an empty crontab for a user who does not exist.
 func (o *owner) readForRemoval(ctx context.Context, r *host.Reader) (tab, error) {
 	t, err := readTab(ctx, r, o.User)
-	if missing, ok := errors.AsType[*states.Missing](err); ok && missing.Kind == states.KindUser {
+	if kit.LacksUser(err) {
 		return t, nil
 	}
 	return t, err

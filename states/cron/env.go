@@ -43,7 +43,9 @@ func (e *envPresent) Validate() error {
 
 func (e *envPresent) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
 	t, err := readTab(ctx, env.Host, e.User)
-	if err != nil {
+	if kit.LacksUser(err) {
+		return kit.OnTrust("Cron env "+e.Name+" is set to be added", err), nil
+	} else if err != nil {
 		return states.Plan{}, err
 	}
 	change := added

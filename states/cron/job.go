@@ -83,7 +83,9 @@ func (p *present) Validate() error {
 
 func (p *present) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
 	t, err := readTab(ctx, env.Host, p.User)
-	if err != nil {
+	if kit.LacksUser(err) {
+		return kit.OnTrust("Cron "+p.command()+" is set to be added", err), nil
+	} else if err != nil {
 		return states.Plan{}, err
 	}
 	change, current := added, &job{}

@@ -39,6 +39,18 @@ func Foretell(preview, done string, changes *value.Dict, action Action) states.P
 	return plan
 }
 
+// OnTrust is the plan of a state that lacks something. Like Salt's, its preview
+// takes it that the thing will be there, so only a real run fails.
+func OnTrust(preview string, lack error) states.Plan {
+	return Act(preview, "", nil, func(context.Context, *host.Writer) error { return lack })
+}
+
+// LacksUser reports whether err is that of a user who does not exist.
+func LacksUser(err error) bool {
+	missing, ok := errors.AsType[*states.Missing](err)
+	return ok && missing.Kind == states.KindUser
+}
+
 // Run is the Action of running one program, which must succeed.
 func Run(argv ...string) Action { return Do(host.Argv(argv...)) }
 

@@ -22,7 +22,7 @@ func (s *atBoot) Plan(ctx context.Context, env *states.Env) (states.Plan, error)
 	case err != nil:
 		return states.Plan{}, err
 	case !now.exists && s.enable:
-		return states.Plan{}, s.unavailable()
+		return s.awaited("enabled"), nil
 	case !now.exists:
 		return states.Plan{Comment: s.unavailable().Message}, nil
 	}

@@ -129,7 +129,7 @@ func (s *running) Plan(ctx context.Context, env *states.Env) (states.Plan, error
 		return states.Plan{}, err
 	}
 	if !now.exists {
-		return states.Plan{}, s.unavailable()
+		return s.awaited("started"), nil
 	}
 	plan := states.Plan{
 		Preview: "Service " + s.Name + " is set to start",
@@ -178,7 +178,9 @@ func (s *running) React(ctx context.Context, env *states.Env) (states.Plan, erro
 	case err != nil:
 		return states.Plan{}, err
 	case !now.exists:
-		return states.Plan{}, s.unavailable()
+		return states.Plan{Preview: "Service is set to be started", Do: func(context.Context, *host.Writer) (states.Outcome, error) {
+			return states.Outcome{Changes: changed(s.Name, false)}, s.unavailable()
+		}}, nil
 	case !now.running:
 		return s.reaction(system, now, "start", "start", "started"), nil
 	case s.Reload && s.Force:

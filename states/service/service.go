@@ -10,6 +10,7 @@ import (
 
 	"github.com/brine/brine/states"
 	"github.com/brine/brine/states/host"
+	"github.com/brine/brine/states/kit"
 )
 
 // Module returns the service states and functions.
@@ -70,6 +71,11 @@ func (n *named) Validate() error {
 
 func (n *named) unavailable() *states.Missing {
 	return &states.Missing{Resource: n.resource(), Message: "The named service " + n.Name + " is not available"}
+}
+
+// awaited plans for a service that does not exist, and is to be started or enabled.
+func (n *named) awaited(done string) states.Plan {
+	return kit.OnTrust("Service "+n.Name+" does not exist, and would be "+done+" if an earlier state installs it", n.unavailable())
 }
 
 // bootSetting is whether a service starts at boot.

@@ -140,7 +140,9 @@ func (p *authPresent) Plan(ctx context.Context, env *states.Env) (states.Plan, e
 		return states.Plan{}, err
 	}
 	user, ring, err := p.open(env.Host)
-	if err != nil {
+	if kit.LacksUser(err) {
+		return p.sourced(kit.OnTrust(fmt.Sprintf(wording[lacking].preview, wanted.label, p.User), err), wanted.content), nil
+	} else if err != nil {
 		return states.Plan{}, err
 	}
 	worst := current
@@ -171,7 +173,7 @@ func (a *authAbsent) Plan(ctx context.Context, env *states.Env) (states.Plan, er
 		return states.Plan{}, err
 	}
 	_, ring, err := a.open(env.Host)
-	if _, noUser := errors.AsType[*states.Missing](err); noUser {
+	if kit.LacksUser(err) {
 		ring, err = &keyring{}, nil
 	}
 	if err != nil {
