@@ -25,6 +25,7 @@ const exactNames = "-oAPT::Cmd::Pattern-Only=true"
 
 var aptFacts = facts{
 	findOwner: "dpkg-query --search",
+	listFiles: "dpkg-query --listfiles",
 	sources: []string{
 		"/etc/apt/sources.list", "/etc/apt/sources.list.d/*", "/etc/apt/trusted.gpg", "/etc/apt/trusted.gpg.d/*",
 		"/etc/apt/keyrings/*", "/usr/share/keyrings/*", "/var/lib/dpkg/arch",

@@ -19,6 +19,7 @@ type dnf struct {
 
 var dnfFacts = facts{
 	findOwner:   "rpm --query --queryformat=%{name}: --file",
+	listFiles:   "rpm --query --list",
 	sources:     []string{"/etc/yum.repos.d/*", "/etc/dnf/dnf.conf", "/etc/dnf/vars/*"},
 	index:       []string{"/var/cache/dnf/*/repodata/repomd.xml"},
 	preferences: []string{versionLocks, "/etc/dnf/modules.d/*"},

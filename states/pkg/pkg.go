@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
@@ -36,7 +37,7 @@ func Module() states.Module {
 			removing(define("pkg.unheld", "Lets held packages be upgraded again.",
 				func() states.State { return &unheld{invocation: defaultInvocation} })),
 		},
-		Functions: append(functions(), lookupFunctions()...),
+		Functions: slices.Concat(functions(), lookupFunctions(), detailFunctions()),
 	}
 }
 
@@ -52,6 +53,8 @@ type manager interface {
 	compare(a, b string) int
 	// inspect returns the version of a package file.
 	inspect(ctx context.Context, file io.Reader) (string, error)
+	// describe returns the details of an installed package.
+	describe(ctx context.Context, name string) (*value.Dict, error)
 	facts() *facts
 
 	// refresh fetches the repositories' indexes, and returns each one's fate as Salt reports it.
@@ -81,6 +84,8 @@ type facts struct {
 	extension string
 	// findOwner is the command that prints the package of a path, then a colon.
 	findOwner string
+	// listFiles is the command that prints the paths of a package.
+	listFiles string
 	// notHeld is how changes name the opposite of "hold".
 	notHeld string
 }

@@ -44,7 +44,7 @@ func Module() states.Module {
 		dropped("postgres_extension", "Drops an extension from the database that maintenance_db names.", func() states.State {
 			return &absentExtension{absent: absent{noun: "Extension", object: "EXTENSION", query: extensionsQuery}}
 		}, "if_exists", "restrict"),
-	}}
+	}, Functions: functions()}
 }
 
 // server is the arguments that say how to connect.

@@ -80,7 +80,7 @@ func (s *role) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
 	if updates.Len() == 0 {
 		return kit.Settled("%s is already present", title), nil
 	}
-	plan := kit.Act(title+" is set to be updated", "The "+lower+" has been updated", kit.Change(s.Name, updates), s.execute(statements...))
+	plan := kit.Foretell(title+" is set to be updated", "The "+lower+" has been updated", kit.Change(s.Name, updates), s.execute(statements...))
 	if s.RefreshPassword && updates.Len() == 1 {
 		plan.Motive = states.Always
 	}

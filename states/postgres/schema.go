@@ -34,7 +34,7 @@ type schema struct {
 func (s *schema) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
 	title, place := "Schema "+s.Name, " in database "+s.Database
 	if exists, err := s.exists(ctx, env); exists || err != nil {
-		return kit.Settled("%s is already present%s", title, place), err
+		return kit.Settled("%s already exists%s", title, place), err
 	}
 	return kit.Act(title+" is set to be created"+place+".", title+" has been created"+place, kit.Texts(s.Name, "Present"),
 		s.execute("CREATE SCHEMA "+identifier(s.Name)+clause("AUTHORIZATION", s.Owner, identifier))), nil
