@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/kballard/go-shellquote"
 
@@ -73,5 +74,9 @@ func readReport(stdout string) (said *value.Dict, before string, err error) {
 	if err != nil || slices.ContainsFunc(pairs, func(pair string) bool { return !strings.Contains(pair, "=") }) {
 		return nil, "", errors.New("Failed parsing script output! Stdout must be JSON or a line of name=value pairs.")
 	}
-	return said, stdout[:max(cut, 0)], nil
+	if cut < 0 { // of a lone line, Salt reports all but the last character
+		_, size := utf8.DecodeLastRuneInString(stdout)
+		cut = len(stdout) - size
+	}
+	return said, stdout[:cut], nil
 }

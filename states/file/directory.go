@@ -166,6 +166,7 @@ func (d *directory) planRepairs(root string, want metadata, repairs []repair, st
 			outcome.Changes = kit.Texts("recursion", "Changes silenced")
 		}
 		err := d.repair(w, repairs, outcome.Changes)
+		d.narrow(root, want, repairs, outcome.Changes)
 		if len(strays.all) > 0 {
 			outcome.Comment = "Files cleaned from directory " + root
 			err = errors.Join(err, strays.remove(w, outcome.Changes))
@@ -188,6 +189,17 @@ func (d *directory) repair(w *host.Writer, repairs []repair, changes *value.Dict
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// narrow leaves under the folder's own path only what recurse lists, as Salt does. The top level has the rest.
+func (d *directory) narrow(root string, want metadata, repairs []repair, changes *value.Dict) {
+	if !changes.Has(root) || repairs[0].path != root {
+		return
+	}
+	listed := d.Recurse.limit(want)
+	if own := listed.differences(repairs[0].info(d.FollowSymlinks)); own != nil {
+		changes.Set(root, own)
+	}
 }
 
 func listChanges(changes *value.Dict) string {

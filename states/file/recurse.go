@@ -207,6 +207,9 @@ func (r *recurse) planParts(ctx context.Context, env *states.Env, l *layout, job
 		state := &symlink{ownership: r.ownership, parents: parents{true}, Target: link.from, Mode: cmp.Or(r.SymMode, r.DirMode), Force: r.ForceSymlinks}
 		job.add(env.Host, link.path, func(found *entry) (states.Plan, error) { return state.plan(env.Host, found) })
 		job.identify(link.path, link.from)
+		for folder := filepath.Dir(link.path); !env.Host.Exists(folder); folder = filepath.Dir(folder) {
+			job.linkFolders = append(job.linkFolders, folder)
+		}
 	}
 	for _, file := range l.files {
 		content := job.add(env.Host, file.path, func(found *entry) (states.Plan, error) {

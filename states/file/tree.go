@@ -26,6 +26,8 @@ type treeJob struct {
 	content   hash.Hash
 	// filled lists every file and link, also those that are right.
 	filled []string
+	// linkFolders are made for a link, and so are not reported.
+	linkFolders []string
 }
 
 type part struct {
@@ -115,6 +117,9 @@ func (j *treeJob) do(ctx context.Context, w *host.Writer) (states.Outcome, error
 	}
 	if j.isNew && changes.Len() > 1 {
 		changes.Delete(filepath.Clean(j.name)) // Salt does not list it
+	}
+	for _, folder := range j.linkFolders {
+		changes.Delete(folder)
 	}
 	faults = append(faults, j.strays.remove(w, changes))
 	return states.Outcome{Comment: "Recursively updated " + j.name, Changes: changes}, errors.Join(faults...)

@@ -109,8 +109,8 @@ func revisionChange(from, to string) *value.Dict {
 }
 
 func sentences(parts []string) string {
-	if len(parts) == 1 {
-		return parts[0]
+	if len(parts) < 2 {
+		return strings.Join(parts, "")
 	}
 	return strings.Join(parts, ". ") + "."
 }

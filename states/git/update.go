@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -55,7 +56,7 @@ func (s *latest) planUpdate(ctx context.Context, machine *host.Reader, want goal
 		u.changes.Set("new_tags", value.Strs(u.newTags))
 	}
 	if drifted {
-		return states.Plan{Preview: fmt.Sprintf("Repository would be updated to %s", want), Changes: u.changes, Do: u.apply}, nil
+		return states.Plan{Preview: u.preview(ctx, machine), Changes: u.changes, Do: u.apply}, nil
 	}
 	if u.moves || len(u.newTags) > 0 {
 		return states.Plan{Preview: "Remote '" + s.Remote + "' would be fetched", Changes: u.changes, Do: u.apply, Motive: states.Upstream}, nil
@@ -64,6 +65,20 @@ func (s *latest) planUpdate(ctx context.Context, machine *host.Reader, want goal
 		return kit.Settled("Repository %s is up-to-date, and has local edits, which force_reset would discard", s.Target), nil
 	}
 	return kit.Settled("Repository %s is up-to-date", s.Target), nil
+}
+
+func (u *update) preview(ctx context.Context, machine *host.Reader) string {
+	if !u.moves || !u.UpdateHead || u.head == "" {
+		return fmt.Sprintf("Repository would be updated to %s", u.want)
+	}
+	span := "from " + short(u.head) + " to " + short(u.want.commit)
+	switch {
+	case u.commit(ctx, machine, u.want.commit) == "":
+		return sentences([]string{"Remote '" + u.Remote + "' would be fetched", "Repository would be updated " + span})
+	case u.fastForwards(ctx, machine):
+		return "Repository would be fast-forwarded " + span
+	}
+	return "Repository would be hard-reset " + span
 }
 
 func (u *update) findNewTags(ctx context.Context, machine *host.Reader, refs map[string]string) {
@@ -153,9 +168,12 @@ func (u *update) fetch(ctx context.Context, w *host.Writer) error {
 			return err
 		}
 	}
-	u.said = append(u.said, u.shown()+" was fetched, resulting in updated refs")
+	before := u.localRefs(ctx, w.Reader)
 	if err := u.do(ctx, w, u.fetchWords()...); err != nil {
 		return fmt.Errorf("Fetch failed. If a branch was rewritten, set 'force_fetch' to True: %w", err)
+	}
+	if !maps.Equal(before, u.localRefs(ctx, w.Reader)) {
+		u.said = append(u.said, u.shown()+" was fetched, resulting in updated refs")
 	}
 	if u.want.commit != "" && u.commit(ctx, w.Reader, u.want.commit) == "" {
 		return fmt.Errorf("Fetch did not successfully retrieve rev '%s' from %s", u.Rev, u.shown())

@@ -40,6 +40,8 @@ func (t *target) Manages() []states.Resource { return kit.Path(t.Path) }
 
 func (t *target) Validate() error { return kit.Line("separator", t.Separator) }
 
+const tookEffect = "Changes take effect"
+
 // edit is a document that is being changed, with what to say of it.
 type edit struct {
 	*document
@@ -59,7 +61,7 @@ func (t *target) plan(r *host.Reader, change func(*edit)) (states.Plan, error) {
 	if e.changes.Len() == 0 {
 		return states.Plan{Comment: "No anomaly detected", Preview: preview}, nil
 	}
-	plan := kit.Act(preview, "Changes take effect", e.changes, d.save().Or("Unable to write file '%s'", t.Path))
+	plan := kit.Act(preview, tookEffect, e.changes, d.save().Or("Unable to write file '%s'", t.Path))
 	plan.Private = d.file.Private()
 	return plan, nil
 }
@@ -254,7 +256,7 @@ func (s *sectionsPresent) Validate() error {
 }
 
 func (s *sectionsPresent) Plan(_ context.Context, env *states.Env) (states.Plan, error) {
-	return s.plan(env.Host, func(e *edit) {
+	plan, err := s.plan(env.Host, func(e *edit) {
 		for _, name := range s.Sections {
 			if e.section(name) != nil {
 				e.say("Section unchanged %s.", name, "")
@@ -264,6 +266,8 @@ func (s *sectionsPresent) Plan(_ context.Context, env *states.Env) (states.Plan,
 			e.changes.Set(name, beforeAfter(nil, e.ensure(name).options()))
 		}
 	})
+	plan.Comment = tookEffect // Salt says so even with nothing to do
+	return plan, err
 }
 
 type sectionsAbsent struct {

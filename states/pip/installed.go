@@ -117,7 +117,7 @@ func (s *installed) Plan(ctx context.Context, env *states.Env) (states.Plan, err
 	if err != nil {
 		return states.Plan{}, err
 	}
-	plan := states.Plan{Comment: "All specified packages are already installed", Content: strings.Join(files, "\n")}
+	plan := states.Plan{Comment: s.settled(wanted), Content: strings.Join(files, "\n")}
 	unmet := pick(wanted, func(r requirement) bool { return r.project != "" && !r.metBy(present) })
 	if len(unmet) == 0 && s.Upgrade {
 		outdated, err := s.list(ctx, env.Host, append([]string{"--outdated"}, s.options()...)...)
@@ -136,12 +136,23 @@ func (s *installed) Plan(ctx context.Context, env *states.Env) (states.Plan, err
 	if len(unmet) == 0 {
 		return plan, nil
 	}
-	plan.Preview, plan.Changes = "Python package "+strings.Join(unmet, ", ")+" is set to be installed", value.NewDict(len(unmet))
-	for _, text := range unmet {
-		plan.Changes.Set(text, value.Str("Installed"))
-	}
+	plan.Preview = "Python package " + strings.Join(unmet, ", ") + " is set to be installed"
 	plan.Do = func(ctx context.Context, w *host.Writer) (states.Outcome, error) { return s.install(ctx, w, files) }
 	return plan, nil
+}
+
+func (s *installed) settled(wanted []requirement) string {
+	if len(s.Requirements) > 0 {
+		return "Requirements were already installed."
+	}
+	var text strings.Builder
+	for _, r := range wanted {
+		text.WriteString("Python package " + source.Redact(r.text) + " was already installed\n")
+	}
+	if text.WriteString("All specified packages are already installed"); s.Upgrade {
+		text.WriteString(" and up-to-date")
+	}
+	return text.String()
 }
 
 func pick(all []requirement, chosen func(requirement) bool) []string {

@@ -132,7 +132,7 @@ func (s *removed) Plan(ctx context.Context, env *states.Env) (states.Plan, error
 		return kit.Settled("Package is not installed."), err
 	}
 	return states.Plan{
-		Preview: "Package " + s.Name + " is set to be removed", Changes: kit.Texts(s.Name, "Removed"),
+		Preview: "Package " + s.Name + " is set to be removed",
 		Do: func(ctx context.Context, w *host.Writer) (states.Outcome, error) {
 			changes, err := s.run(ctx, w, "uninstall", "--yes", "--", s.Name)
 			return states.Outcome{Comment: "Package was successfully removed.", Changes: changes}, err

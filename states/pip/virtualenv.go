@@ -59,11 +59,11 @@ func (s *virtualenv) Plan(ctx context.Context, env *states.Env) (states.Plan, er
 	contents, python := s.contents(), path.Join(s.Name, "bin/python")
 	if env.Host.Exists(python) && !s.Clear {
 		plan, err := contents.Plan(ctx, env)
-		plan.Comment = "virtualenv exists"
+		plan.Comment, plan.Preview = "virtualenv exists", cmp.Or(plan.Preview, "Virtualenv "+s.Name+" is already created")
 		return plan, err
 	}
 	wanted, files, err := contents.wanted(ctx, env)
-	plan := states.Plan{Preview: "Virtualenv " + s.Name + " is set to be created", Changes: kit.Texts("new", python), Content: strings.Join(files, "\n")}
+	plan := states.Plan{Preview: "Virtualenv " + s.Name + " is set to be created", Content: strings.Join(files, "\n")}
 	if s.Clear {
 		plan.Motive = states.Always
 	}

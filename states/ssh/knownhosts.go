@@ -126,6 +126,11 @@ func (p *hostPresent) outcome(old, fresh []hostKey) (states.Outcome, error) {
 	if err = cmp.Or(oldErr, err); err != nil {
 		return states.Outcome{}, err
 	}
+	for i, described := range value.Listed(after) {
+		if p.Port != defaultPort && !strings.Contains(fresh[i].hosts, ":") {
+			described.(*value.Dict).Set("port", value.Int(p.Port))
+		}
+	}
 	return states.Outcome{
 		Comment: fmt.Sprintf("%s's key saved to %s (%s)", p.Name, p.config(), proof),
 		Changes: value.DictOf(value.Pair("old", before), value.Pair("new", after)),
@@ -141,7 +146,7 @@ func (a *hostAbsent) Validate() error { return a.check() }
 
 func (a *hostAbsent) Plan(_ context.Context, env *states.Env) (states.Plan, error) {
 	stored, err := a.lookup(env.Host, address(a.Name, defaultPort))
-	if _, noUser := errors.AsType[*states.Missing](err); noUser {
+	if kit.LacksUser(err) {
 		err = nil
 	}
 	if err != nil || stored.keys == nil {

@@ -22,6 +22,7 @@ const (
 	localtime  = "/etc/localtime"
 	debianName = "/etc/timezone"
 	adjtime    = "/etc/adjtime"
+	redHatName = "/etc/sysconfig/clock"
 	sysvConfig = "/etc/default/rcS"
 )
 
@@ -97,7 +98,7 @@ func (s *system) Plan(_ context.Context, env *states.Env) (states.Plan, error) {
 	var preview, done []string
 	changes := value.NewDict(2)
 	if !same {
-		steps = append(steps, s.set(kit.Family(env.Render)))
+		steps = append(steps, s.set(kit.Family(env.Render)), s.nameForRedHat)
 		preview, done = append(preview, "Timezone "+s.Name+" needs to be set"), append(done, "Set timezone "+s.Name)
 		changes.Set("timezone", value.Str(s.Name))
 	}
@@ -127,6 +128,15 @@ func (s *system) set(family string) kit.Action {
 		}
 		return w.WriteFile(debianName, strings.NewReader(s.Name+"\n"), host.Attrs{})
 	}
+}
+
+// nameForRedHat updates the file where there is one, since an upgrade of the C library can go by it.
+func (s *system) nameForRedHat(ctx context.Context, w *host.Writer) error {
+	file, err := kit.Read(w.Reader, redHatName)
+	if err != nil || file.Variable("ZONE") == "" {
+		return err
+	}
+	return file.Save(file.WithVariable("ZONE", `"`+s.Name+`"`))(ctx, w)
 }
 
 // clockFixes returns what would make the hardware clock keep UTC: nothing if it does.
