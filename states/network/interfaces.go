@@ -37,11 +37,28 @@ func interfaceFunctions() []states.Function {
 			}
 			return value.Str("")
 		}),
+		onInterfaces("network.ifacestartswith", "Lists the interface of each IPv4 address that starts with some text.", prefixArgs{}, startingWith),
 		onInterface("network.hw_addr", "Returns the MAC address of an interface.", hardware),
 		onInterface("network.hwaddr", "Another name for network.hw_addr.", hardware),
 		networkList("network.subnets", netinfo.IPv4), networkList("network.subnets6", netinfo.IPv6),
 		networkList("network.ip_networks", netinfo.IPv4), networkList("network.ip_networks6", netinfo.IPv6),
 	}
+}
+
+type prefixArgs struct {
+	Start string `arg:"cidr,required" doc:"The text, such as 10.0."`
+}
+
+func startingWith(links []netinfo.Interface, a *prefixArgs) (value.Value, error) {
+	var names []string
+	for _, link := range links {
+		for _, address := range link.IPs(netinfo.IPv4) {
+			if strings.HasPrefix(address.String(), a.Start) {
+				names = append(names, link.Name)
+			}
+		}
+	}
+	return value.Strs(names), nil
 }
 
 func onInterfaces[A any](name, doc string, defaults A, answer func([]netinfo.Interface, *A) (value.Value, error)) states.Function {

@@ -5,10 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
+	"strings"
 
 	"github.com/brine/brine/render/netinfo"
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
+	"github.com/brine/brine/states/host"
+	"github.com/brine/brine/states/kit"
 )
 
 type routeArgs struct {
@@ -31,7 +35,35 @@ func routeFunctions() []states.Function {
 	return []states.Function{
 		listing("network.routes", "Lists the routes of the main table.", func(netinfo.Route) bool { return true }),
 		listing("network.default_route", "Lists the default routes.", netinfo.Route.IsDefault),
+		states.Func("network.get_route", "Returns the gateway, interface and source address that lead to an address. It sends nothing.", addressArgs{}, getRoute),
 	}
+}
+
+type addressArgs struct {
+	Address string `arg:"ip,required" doc:"The address."`
+}
+
+func getRoute(ctx context.Context, c states.Caller, a *addressArgs) (value.Value, error) {
+	if err := kit.Operand("ip", a.Address); err != nil {
+		return nil, err
+	}
+	out, err := c.Host.Query(ctx, host.Command{Args: []string{"ip", "route", "get", a.Address}, MergeStderr: true})
+	if err != nil {
+		return nil, err
+	} else if out.Code != 0 {
+		return nil, fmt.Errorf("no route to %s: %s", a.Address, strings.TrimSpace(out.Stdout))
+	}
+	words := strings.Fields(out.Stdout)
+	after := func(word string) value.Value {
+		if i := slices.Index(words, word); i >= 0 && i+1 < len(words) {
+			return value.Str(words[i+1])
+		}
+		return value.None
+	}
+	return value.DictOf(
+		value.Pair("destination", value.Str(a.Address)), value.Pair("gateway", after("via")),
+		value.Pair("interface", after("dev")), value.Pair("source", after("src")),
+	), nil
 }
 
 func (a *routeArgs) read(c states.Caller) (routes []netinfo.Route, err error) {
