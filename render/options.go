@@ -58,6 +58,11 @@ func (t *Tree) readMinionOptions(options *value.Dict) error {
 			return fmt.Errorf("minion configuration: brine does not support %s, and without it the node would get other data than Salt gives it; remove the key", name)
 		}
 	}
+	for _, name := range []string{"disabled_requisites", "global_state_conditions"} {
+		if value.Truthy(options.Get(name)) {
+			return fmt.Errorf("minion configuration: brine does not support %s, and without it other states would run than under Salt; remove the key", name)
+		}
+	}
 	return nil
 }
 

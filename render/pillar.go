@@ -49,6 +49,9 @@ func (r *Renderer) loadPillar(ctx context.Context) (*value.Dict, error) {
 	override, err := r.pillarOverride(ctx)
 	reader.report(position{}, err)
 	pillar = reader.merge(pillar, override)
+	if declared := pillar.Get("_errors"); value.Truthy(declared) { // how a pillar file stops a run in Salt
+		reader.report(position{}, fmt.Errorf("the pillar declares _errors: %s", value.String(declared)))
+	}
 	if err := cmp.Or(context.Cause(ctx), joinFaults(reader.faults)); err != nil {
 		return nil, err
 	}

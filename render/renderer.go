@@ -20,12 +20,16 @@ type Config struct {
 	ID        string
 	Grains    *grains.Grains
 	Functions []Function
+	// FindGrains, if set, works Grains out anew, for reload_grains.
+	FindGrains func() (*grains.Grains, error)
 	// Pillar is merged over the tree's pillar, as `pillar=` is on the command line.
 	Pillar *value.Dict
 	// Saltenv and Pillarenv pin an environment, as on Salt's command line.
 	Saltenv, Pillarenv string
 	// Top, if set, names the top file of states instead of the option state_top.
 	Top string
+	// Whitelist, if set, holds the only entries of that file that count.
+	Whitelist []string
 	// Test is what templates read in opts['test'].
 	Test bool
 	// Log may be nil.

@@ -79,6 +79,11 @@ func (r *Renderer) assigned(ctx context.Context) ([]request, error) {
 	for _, env := range matched.envs {
 		all = append(all, matched.requests[env]...)
 	}
+	if only := r.config.Whitelist; len(only) > 0 {
+		if all = slices.DeleteFunc(all, func(want request) bool { return !slices.Contains(only, want.pattern) }); len(all) == 0 {
+			return nil, fmt.Errorf("%w: the node is assigned nothing on the whitelist", ErrNoMatch)
+		}
+	}
 	return all, nil
 }
 

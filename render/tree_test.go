@@ -198,6 +198,8 @@ func TestFolders(t *testing.T) {
 	c.Saltenv, c.Pillarenv = "dev", "dev"
 	equal(t, names(t, render.New(c)), "dev:b_dev")
 
-	_, err = render.OpenFolders(nil, nil, value.DictOf(value.Pair("ext_pillar", value.Strs([]string{"vault"}))))
-	refused(t, err, "ext_pillar")
+	for _, option := range []string{"ext_pillar", "disabled_requisites", "global_state_conditions"} {
+		_, err = render.OpenFolders(nil, nil, value.DictOf(value.Pair(option, value.Strs([]string{"something"}))))
+		refused(t, err, option)
+	}
 }

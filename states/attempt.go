@@ -128,6 +128,10 @@ func (r *run) planAndAct(result *Result, try attempt) error {
 		}
 		defer r.Host.Umask(mask)()
 	}
+	if r.Mock {
+		result.Comment = "Not called, mocked"
+		return nil
+	}
 	planner := state.Plan
 	if try.react {
 		reactor, ok := state.(Reactor)

@@ -16,7 +16,7 @@ import (
 // GlobalArguments lists the arguments that any state takes, besides requisites.
 var GlobalArguments = []string{
 	"name", "unless", "onlyif", "creates", "check_cmd", "cmd_opts_exclude", "retry", "failhard", "parallel", "order", "runas", "umask",
-	"saltenv", "reload_modules", "reload_grains", "reload_pillar", "fire_event", "aggregate", "onfail_stop", "runas_password",
+	"saltenv", "reload_modules", "force_reload_modules", "reload_grains", "reload_pillar", "fire_event", "aggregate", "onfail_stop", "runas_password",
 }
 
 // IsRequisite reports whether an argument is a requisite, in any of its forms.

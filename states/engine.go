@@ -20,6 +20,8 @@ type Engine struct {
 	Render *render.Renderer
 	// Preview plans every state and changes nothing.
 	Preview bool
+	// Mock makes a preview weigh requisites and ask guards, but plan nothing.
+	Mock bool
 	// Supervisor may be nil.
 	Supervisor Supervisor
 	// Held says which states may only plan, because they are paused. To its
@@ -38,6 +40,8 @@ type Supervisor interface {
 	// Finished comes once for each result.
 	Finished(*Result)
 }
+
+var errRecursive = errors.New("Recursive requisite found")
 
 // run is the state of one Engine.Run.
 type run struct {
@@ -135,10 +139,10 @@ func (r *run) satisfy(node *Node, whole bool) verdict {
 		target := edge.Node
 		switch {
 		case edge.Kind == Listen || edge.Kind == Prerequired && !whole:
-		case edge.Kind == Prereq:
+		case edge.Kind == Prereq || !whole && r.awaitsAsker(target):
 			r.foresee(target)
 		case r.byNode[target.index] == nil && r.active[target.index]:
-			return verdict{failure: errors.New("Recursive requisite found")}
+			return verdict{failure: errRecursive}
 		default:
 			r.visit(target)
 		}
@@ -159,7 +163,8 @@ func (r *run) foresee(node *Node) {
 	ready := !slices.ContainsFunc(node.Requisites, r.outstanding)
 	found := r.satisfy(node, false)
 	if result.Status = Succeeded; found.skip(result) {
-		if ready { // its fate was already sealed, so Salt reports it before the state that asked
+		// If its fate was already sealed, Salt reports it before the state that asked.
+		if ready || errors.Is(found.failure, errRecursive) && !r.active[node.index] {
 			r.begin(node, found)
 		}
 		return
@@ -169,9 +174,17 @@ func (r *run) foresee(node *Node) {
 	}
 	r.attempt(result, attempt{preview: true})
 	// Salt foresees a reaction only when the look ahead itself ran the watched state.
-	if found.watched && !ready && !result.Guarded && result.Status == Succeeded {
+	if found.watched && !ready && !result.Guarded && !result.Changed() {
 		result.Status = Pending
 	}
+}
+
+// awaitsAsker reports whether a state is the target of a prereq that is still
+// looking ahead. It cannot run yet, so the look ahead makes do with its preview.
+func (r *run) awaitsAsker(node *Node) bool {
+	return r.byNode[node.index] == nil && slices.ContainsFunc(node.Requisites, func(edge Edge) bool {
+		return edge.Kind == Prerequired && r.active[edge.Node.index]
+	})
 }
 
 // outstanding reports whether a look ahead has yet to learn of an edge's target.
@@ -203,6 +216,26 @@ func (r *run) converge(result *Result, found verdict) {
 			*result = own
 		}
 	}
+	if result.Status == Succeeded && result.Changed() && !try.preview {
+		if err := r.reload(result.Chunk.Args); err != nil {
+			result.fail(err)
+		}
+	}
+}
+
+// reload lets later templates and guards see what a state did to the grains or to the pillar's sources.
+func (r *run) reload(given *value.Dict) error {
+	if value.Truthy(given.Get("reload_grains")) {
+		if err := r.Render.ReloadGrains(); err != nil {
+			return fmt.Errorf("reload_grains: %w", err)
+		}
+	}
+	if value.Truthy(given.Get("reload_pillar")) {
+		if err := r.Render.ReloadPillar(r.ctx); err != nil {
+			return fmt.Errorf("reload_pillar: %w", err)
+		}
+	}
+	return nil
 }
 
 func (r *run) finish(result *Result) {

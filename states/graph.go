@@ -126,6 +126,9 @@ func (g *Graph) link(node *Node, index *nodeIndex) {
 
 const listenIn = "listen_in"
 
+// referenceKinds adds the one _in form that the compiler leaves as it is written.
+var referenceKinds = append(slices.Clip(edgeKinds), listenIn)
+
 func (g *Graph) linkListeners(node *Node, ref Reference, others []*Node) {
 	if len(others) == 0 && ref.Module != "id" {
 		others = []*Node{nil}
@@ -153,7 +156,7 @@ func references(node *Node) []Reference {
 	for _, arg := range node.Chunk.Args.Entries() {
 		kind, _ := value.AsString(arg.Key)
 		items, isList := value.AsItems(arg.Value)
-		if !isList || kind != listenIn && !slices.Contains(edgeKinds, kind) {
+		if !isList || !slices.Contains(referenceKinds, kind) {
 			continue
 		}
 		for _, item := range items {
@@ -168,7 +171,7 @@ func references(node *Node) []Reference {
 		}
 	}
 	byKind := func(a, b Reference) int {
-		return slices.Index(edgeKinds, strings.TrimSuffix(a.Kind, "_in")) - slices.Index(edgeKinds, strings.TrimSuffix(b.Kind, "_in"))
+		return slices.Index(referenceKinds, a.Kind) - slices.Index(referenceKinds, b.Kind)
 	}
 	slices.SortStableFunc(refs, byKind)
 	if len(refs) > 0 && !node.reacts() {
@@ -230,6 +233,9 @@ func newNodeIndex(nodes []*Node) *nodeIndex {
 }
 
 func (x *nodeIndex) find(ref Reference) []*Node {
+	if ref.Kind == Listen || ref.Kind == listenIn { // Salt gives these neither globs nor files
+		return slices.DeleteFunc(slices.Clone(x.byName[ref.Target]), func(n *Node) bool { return !ref.takes(n.Chunk.Module) })
+	}
 	if !strings.ContainsAny(ref.Target, "*?[") {
 		if ref.Module == "sls" {
 			return x.bySLS[ref.Target]
@@ -245,13 +251,15 @@ func (x *nodeIndex) find(ref Reference) []*Node {
 	return found
 }
 
+func (ref Reference) takes(module string) bool { return ref.Module == "id" || ref.Module == module }
+
 func (ref Reference) filter(nodes []*Node) []*Node {
 	matches := func(text string) bool { return text == ref.Target || regex.Glob(ref.Target, text) }
 	var found []*Node
 	for _, node := range nodes {
 		c := node.Chunk
 		if ref.Module == "sls" && matches(c.SLS) ||
-			(ref.Module == "id" || ref.Module == c.Module) && (matches(c.Name) || matches(c.ID)) {
+			ref.takes(c.Module) && (matches(c.Name) || matches(c.ID)) {
 			found = append(found, node)
 		}
 	}

@@ -78,6 +78,9 @@ func (r *run) allHold(conditions []value.Value, given *value.Dict) (bool, error)
 }
 
 func (r *run) commandHolds(command value.Value, given *value.Dict) (bool, error) {
+	if strings.TrimSpace(value.String(command)) == "" { // a shell would call it true
+		return false, errors.New("the command is empty")
+	}
 	keywords := value.DictOf(value.Pair("python_shell", value.Bool(true)))
 	excluded := listOf(given.Get("cmd_opts_exclude"))
 	for _, name := range guardSettings {

@@ -85,10 +85,10 @@ func (t *tallies) awaitsFailure() bool {
 }
 
 func (r *run) targetResult(edge Edge) *Result {
-	if edge.Kind == Prereq {
+	result := r.byNode[edge.Node.index]
+	if edge.Kind == Prereq || result == nil {
 		return r.foreseen[edge.Node]
 	}
-	result := r.byNode[edge.Node.index]
 	r.await(result)
 	return result
 }

@@ -101,10 +101,18 @@ func (s *callSource) openFolders(node *reconcile.Node, machine *host.Writer) (re
 	minion := &config.Minion{Options: value.NewDict(0)}
 	var err error
 	if s.saltFolder == "" {
+		c.FindGrains = node.Grains
 		c.Grains, err = node.Grains()
 	} else if minion, err = config.ReadMinion(s.saltFolder); err == nil {
 		c.ID, c.Test = cmp.Or(node.Config.ID, minion.ID, node.ID), value.Truthy(minion.Options.Get("test"))
 		c.Grains = grains.Detect(c.ID, minion.Grains...)
+		c.FindGrains = func() (*grains.Grains, error) {
+			again, err := config.ReadMinion(s.saltFolder)
+			if err != nil {
+				return nil, err
+			}
+			return grains.Detect(c.ID, again.Grains...), nil
+		}
 	}
 	if err != nil {
 		return c, err

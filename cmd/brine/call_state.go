@@ -25,7 +25,10 @@ type stateOptions struct {
 	Pillarenv string      `arg:"pillarenv"`
 	Pillar    *value.Dict `arg:"pillar"`
 	Exclude   value.Value `arg:"exclude"`
-	// brine always queues, and never runs two at once.
+	Whitelist value.Value `arg:"whitelist"`
+	Mock      bool        `arg:"mock"`
+	// brine always queues, never runs two at once, and has no modules to copy.
+	SyncMods   value.Value `arg:"sync_mods"`
 	Queue      bool        `arg:"queue"`
 	Concurrent bool        `arg:"concurrent"`
 	Rest       *value.Dict `arg:"**"`
@@ -113,6 +116,7 @@ func (s *callSession) callState(ctx context.Context, printer *callPrinter, f sta
 		settings.Test = *c.Test
 	}
 	settings.Test = settings.Test || f.preview
+	settings.Whitelist = names(c.Whitelist)
 	if top := c.named["topfn"]; top != nil {
 		settings.Top = value.String(top)
 	}
@@ -138,7 +142,7 @@ func (s *callSession) callState(ctx context.Context, printer *callPrinter, f sta
 			return printer.refusal(fmt.Errorf("No matches for ID '%s' found in SLS '%s'", value.String(id), value.String(c.named["mods"])))
 		}
 	}
-	engine := states.Engine{Host: s.machine, Render: c.renderer, Preview: settings.Test, Held: s.held}
+	engine := states.Engine{Host: s.machine, Render: c.renderer, Preview: settings.Test || c.Mock, Mock: c.Mock, Held: s.held}
 	results := engine.RunOnly(ctx, graph, chosen)
 	if err := printer.results(results); err != nil {
 		return exitError{exitFault, err}

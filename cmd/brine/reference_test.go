@@ -128,8 +128,9 @@ Of a failed state, an unusable commit and differences, the lowest code that appl
 `
 
 const stateKeywords = `
-Each also takes ~test=True~, ~saltenv=~, ~pillarenv=~, ~pillar=~ (a mapping laid over the pillar) and ~exclude=~, and accepts
-~queue=~ and ~concurrent=~ with no effect. ~mods~ is SLS names, joined by commas. Any [other function](functions.md) can be called too.
+Each also takes ~test=True~, ~saltenv=~, ~pillarenv=~, ~pillar=~ (a mapping laid over the pillar) and ~exclude=~. ~whitelist=~ limits a
+highstate to some of the top file's entries, and ~mock=True~ checks order and requisites without calling any state.
+~queue=~, ~concurrent=~ and ~sync_mods=~ have no effect. ~mods~ is SLS names, joined by commas. Any [other function](functions.md) can be called too.
 `
 
 // ticked turns the tildes of a raw string into backticks.
