@@ -20,15 +20,15 @@ func ReadFile(name string) (*value.Dict, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("reading grains: %w", err)
 	}
-	found, err := parse(raw)
+	found, err := Parse(raw)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return found, nil
 }
 
-// parse returns the grains in the content of such a file.
-func parse(raw []byte) (*value.Dict, error) {
+// Parse returns the grains in the content of such a file.
+func Parse(raw []byte) (*value.Dict, error) {
 	text, err := data.Text(raw)
 	if err != nil {
 		return nil, err

@@ -142,10 +142,10 @@ func TestOverridesWinAndSpareTheLookup(t *testing.T) {
 }
 
 func TestParse(t *testing.T) {
-	if got, err := parse([]byte("\ufeffa: |\r\n  b")); err != nil || value.Repr(got) != `{'a': 'b\n'}` {
+	if got, err := Parse([]byte("\ufeffa: |\r\n  b")); err != nil || value.Repr(got) != `{'a': 'b\n'}` {
 		t.Errorf("got %s, %v", value.Repr(got), err)
 	}
-	if _, err := parse([]byte("- a")); err == nil {
+	if _, err := Parse([]byte("- a")); err == nil {
 		t.Error("a list was taken as grains")
 	}
 	if got, err := ReadFile(filepath.Join(t.TempDir(), "absent")); err != nil || got.Len() != 0 {
