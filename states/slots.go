@@ -72,7 +72,7 @@ func (r *run) callSlot(slot string) (value.Value, error) {
 	if !closed {
 		return nil, fmt.Errorf("the slot for %s is not of the form %sfunction(arguments)", function, slotPrefix)
 	}
-	given, err := args.FromWords(words)
+	given, err := args.FromSlot(words)
 	if err != nil {
 		return nil, fmt.Errorf("slot for %s: %w", function, err)
 	}

@@ -41,6 +41,8 @@ or a Salt config folder (-c) name. It records nothing.`,
 	flags.BoolVarP(&showGrains, "grains", "g", false, "print the grains")
 	flags.Bool("local", true, "accepted for salt-call's sake: brine is always local")
 	flags.Bool("retcode-passthrough", true, "accepted for salt-call's sake: a failure always sets the exit code")
+	flags.Bool("refresh-grains-cache", true, "accepted for salt-call's sake: grains are never cached")
+	flags.IntP("timeout", "t", 0, "accepted for salt-call's sake: there is no master to wait for")
 	printer.addFlags(flags)
 	command.RunE = func(command *cobra.Command, words []string) error {
 		if showGrains {

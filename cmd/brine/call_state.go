@@ -150,10 +150,24 @@ func (s *callSession) callState(ctx context.Context, printer *callPrinter, f sta
 	if ctx.Err() != nil {
 		return exitError{exitFault, errors.New("stopped by a signal before the last state")}
 	}
-	if slices.ContainsFunc(results, func(r *states.Result) bool { return r.Status == states.Failed }) {
+	if unhandledFailure(results) {
 		return exitError{code: exitFault}
 	}
 	return nil
+}
+
+// unhandledFailure reports whether a state failed, and no onfail with `onfail_stop: False` made up for it.
+func unhandledFailure(results []*states.Result) bool {
+	handled := map[*states.Node]bool{}
+	for _, r := range results {
+		if r.Listener || r.Status != states.Succeeded || r.Chunk.Args.Get("onfail_stop") != value.Bool(false) {
+			continue
+		}
+		for _, edge := range r.Node.Requisites {
+			handled[edge.Node] = handled[edge.Node] || edge.Kind == states.OnFail
+		}
+	}
+	return slices.ContainsFunc(results, func(r *states.Result) bool { return r.Status == states.Failed && (r.Listener || !handled[r.Node]) })
 }
 
 // names reads a list, or text with commas. It is nil for an absent value.
@@ -237,7 +251,16 @@ func highData(ctx context.Context, c *stateCall) ([]*render.Chunk, error) {
 }
 
 func showLow(ctx context.Context, c *stateCall) (value.Value, error) {
-	return lowstate(compile(ctx, c))
+	return lowstate(listed(ctx, c))
+}
+
+// listed is compile for a listing, which is empty for a node that no target matches.
+func listed(ctx context.Context, c *stateCall) ([]*render.Chunk, error) {
+	chunks, err := compile(ctx, c)
+	if errors.Is(err, render.ErrNoMatch) {
+		return nil, nil
+	}
+	return chunks, err
 }
 
 func showDeclared(ctx context.Context, c *stateCall) (value.Value, error) {
@@ -257,7 +280,7 @@ func showHigh(ctx context.Context, c *stateCall) (value.Value, error) {
 }
 
 func showStates(ctx context.Context, c *stateCall) (value.Value, error) {
-	chunks, err := compile(ctx, c)
+	chunks, err := listed(ctx, c)
 	var files []string
 	for _, chunk := range chunks {
 		if !slices.Contains(files, chunk.SLS) {

@@ -7,6 +7,9 @@ import (
 	"github.com/brine/brine/render/value"
 )
 
+const syncKinds = `beacons clouds engines executors grains log_handlers matchers modules output pillar proxymodules
+	renderers returners sdb serializers states thorium tops utils wrapper`
+
 // masterFunctions talk to the master in Salt. With none, there is nothing to fetch or send.
 func masterFunctions() []render.Function {
 	answer := func(name, doc string, result func() value.Value) render.Function {
@@ -16,12 +19,13 @@ func masterFunctions() []render.Function {
 	yes, nothing := func() value.Value { return value.Bool(true) }, func() value.Value { return value.None }
 	functions := []render.Function{
 		answer("mine.update", "Returns None: without a master there is no mine.", nothing),
-		answer("minion.list", "Returns empty lists: without a master there are no minions' keys.", noMinions),
+		answer("minion.list", "Returns empty lists: without a master there are no minions' keys.",
+			emptyLists("minions minions_pre minions_rejected minions_denied")),
 		answer("saltutil.clear_cache", "Succeeds: there is no cache of files or modules.", yes),
 		answer("sys.reload_modules", "Returns None: there are no Python modules to load.", nothing),
 		answer("mine.get", "Returns an empty dict: without a master there is no mine.", emptyDict),
 		answer("match.data", "Returns False, as it always does in Salt 3007.", func() value.Value { return value.Bool(false) }),
-		answer("saltutil.sync_all", "Returns an empty dict: there are no Python modules to copy.", emptyDict),
+		answer("saltutil.sync_all", "Returns empty lists: there are no Python modules to copy.", emptyLists(syncKinds)),
 	}
 	for _, kind := range strings.Fields("pillar grains modules matchers") {
 		functions = append(functions, answer("saltutil.refresh_"+kind, "Succeeds: every run starts afresh.", yes))
@@ -29,17 +33,19 @@ func masterFunctions() []render.Function {
 	for _, verb := range strings.Fields("send delete flush") {
 		functions = append(functions, answer("mine."+verb, "Succeeds, and keeps nothing: without a master there is no mine.", yes))
 	}
-	for _, kind := range strings.Fields("beacons engines executors grains log_handlers matchers modules output pillar renderers returners sdb serializers states utils") {
+	for _, kind := range strings.Fields(syncKinds) {
 		functions = append(functions, answer("saltutil.sync_"+kind, "Returns an empty list: there are no Python modules to copy.",
 			func() value.Value { return &value.List{} }))
 	}
 	return functions
 }
 
-func noMinions() value.Value {
-	lists := &value.Dict{}
-	for _, key := range strings.Fields("minions minions_pre minions_rejected minions_denied") {
-		lists.Set(key, &value.List{})
+func emptyLists(keys string) func() value.Value {
+	return func() value.Value {
+		lists := &value.Dict{}
+		for key := range strings.FieldsSeq(keys) {
+			lists.Set(key, &value.List{})
+		}
+		return lists
 	}
-	return lists
 }
