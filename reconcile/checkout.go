@@ -159,7 +159,7 @@ func (r *remote) checkout(ctx context.Context, fixed []report.Revision, machine 
 		return c, err
 	}
 	c.renderer = render.New(render.Config{
-		Tree: tree, ID: n.ID, Grains: facts, Test: preview, Log: n.Log, Decrypter: n.keyring(), Secrets: n.Secrets,
+		Tree: tree, ID: n.ID, Grains: facts, FindGrains: n.Grains, Test: preview, Log: n.Log, Decrypter: n.keyring(), Secrets: n.Secrets,
 		Functions: slices.Concat(functions.All(), catalog.Registry().Bind(machine)),
 	})
 	return c, nil

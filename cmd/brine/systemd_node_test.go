@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/brine/brine/gitsource/gittest"
 	"github.com/brine/brine/states/rig"
 )
 
@@ -59,5 +60,19 @@ func TestAStateCanRestartTheDaemon(t *testing.T) {
 				t.Errorf("the daemon was restarted again:\n%s", second)
 			}
 		})
+	}
+}
+
+func TestARunReloadsGrains(t *testing.T) {
+	t.Parallel()
+	machine := rig.Throwaway(t)
+	machineNode(t, machine, site(`
+role:
+  file.managed: [name: /etc/brine/grains, contents: 'role: web', reload_grains: true]
+conf:
+  file.managed: [name: ROOT/conf, source: 'salt://conf.j2', template: jinja]`, gittest.Files{"salt/conf.j2": "{{ grains.role }}"}))
+	runOn(t, machine, 0, "role:update conf:update")
+	if conf := machine.Sh("cat /mnt/conf"); conf != "web" {
+		t.Errorf("the template saw the role %q", conf)
 	}
 }

@@ -122,22 +122,23 @@ var shapes = []struct {
 	  file.contains_glob file.contains_regex file.directory_exists file.file_exists file.is_blkdev file.is_chrdev file.is_fifo
 	  file.is_hardlink file.is_link file.path_exists_glob file.search hosts.has_pair kmod.is_loaded locale.avail mount.is_mounted
 	  pkg.upgrade_available service.available service.disabled service.enabled service.masked service.missing service.status
-	  network.ping timezone.zone_compare`,
+	  network.ping postgres.db_exists postgres.tablespace_exists postgres.user_exists timezone.zone_compare`,
 		func(c call) value.Value { return c.either(value.Bool(true), value.Bool(false)) }},
 	{"cmd.retcode cmd.script_retcode", call.status},
 	{"pkg.version_cmp", func(c call) value.Value { return c.either(value.Int(1), value.Int(-1)) }},
 	{"cmd.which cmd.which_bin", func(c call) value.Value { return c.either(c.path(), value.None) }},
 	{"pkg.version pkg.latest_version pkg.available_version", func(c call) value.Value { return c.either(c.text(), value.Str("")) }},
-	{"file.readlink alternatives.show_current alternatives.show_link sysctl.default_config", call.path},
+	{"cp.get_file file.readlink alternatives.show_current alternatives.show_link sysctl.default_config", call.path},
 	{"file.get_uid file.get_gid file.user_to_uid file.group_to_gid file.diskusage", call.number},
 	{"file.get_mode", func(c call) value.Value { return value.Str("0" + value.String(c.number())) }},
 	{`cmd.shells dig.A dig.AAAA dnsutil.A dnsutil.AAAA file.find file.readdir group.members hosts.get_alias kmod.mod_list locale.list_avail
 	  network.ip_networks network.ip_networks6 network.subnets network.subnets6 service.get_all service.get_disabled service.get_enabled
-	  service.get_running user.list_groups user.list_users`, call.list},
+	  service.get_running user.list_groups user.list_users cp.get_dir network.ifacestartswith`, call.list},
 	{"group.getent network.default_route network.interface network.routes ssh.get_known_host_entries ssh.recv_known_host_entries user.getent",
 		func(c call) value.Value { c.invent(c.name); return value.NewList() }},
 	{`aliases.list_aliases cron.list_tab cron.ls environ.item environ.items hosts.list_hosts ini.get_ini ini.get_section mount.active
-	  disk.blkid disk.usage mount.fstab mount.swaps network.interfaces pkg.list_pkgs pkg.list_repo_pkgs pkg.list_repos pkg.list_upgrades ssh.auth_keys`,
+	  disk.blkid disk.usage mount.fstab mount.swaps network.interfaces pkg.list_pkgs pkg.list_repo_pkgs pkg.list_repos pkg.list_upgrades ssh.auth_keys
+	  pkg.info_installed`,
 		func(c call) value.Value { return c.record("") }},
 	{"cmd.run_all cmd.exec_code_all cmd.script file.grep", func(c call) value.Value {
 		return c.record("stdout stderr", value.Pair("retcode", c.status()), value.Pair("pid", c.number()))
@@ -151,6 +152,13 @@ var shapes = []struct {
 	}},
 	{"network.connect", func(c call) value.Value {
 		return c.record("comment", value.Pair("result", c.either(value.Bool(true), value.Bool(false))))
+	}},
+	{"network.get_route", func(c call) value.Value { return c.record("destination gateway interface source") }},
+	{"pkg.file_list", func(c call) value.Value {
+		return c.record("", value.Pair("errors", value.NewList()), value.Pair("files", c.list()))
+	}},
+	{"pkg.file_dict", func(c call) value.Value {
+		return c.record("", value.Pair("errors", value.NewList()), value.Pair("packages", c.record("")))
 	}},
 	{"shadow.info", func(c call) value.Value { return c.record("name passwd lstchg min max warn inact expire") }},
 	{"file.stats", func(c call) value.Value {

@@ -56,6 +56,7 @@ func TestResults(t *testing.T) {
 		"random.rand_int(1, 1000, seed=42)":                                     "655",
 		"random.get_str(3, 'x')":                                                "xxx",
 		"file.join('a', '/b', 'c')":                                             "/b/c",
+		"file.pardir()":                                                         "..",
 		"sys.list_functions('mine')":                                            "['mine.delete', 'mine.flush', 'mine.get', 'mine.send', 'mine.update']",
 	} {
 		got, err := renderer(t).Template(t.Context(), render.Template{Text: "{{ salt." + call + " }}"})

@@ -36,6 +36,9 @@ func pathFunctions() []render.Function {
 			}
 			return path.Clean(name)
 		}),
+		pure("file.pardir", "Returns the name of the folder above: two dots.", struct{}{}, func(*struct{}) (value.Value, error) {
+			return value.Str(".."), nil
+		}),
 		pure("file.join", "Joins the parts of a path.", joinArgs{}, func(a *joinArgs) (value.Value, error) {
 			var joined string
 			for _, part := range a.Parts {
