@@ -74,23 +74,24 @@ func splitSpec(spec string) (name, version string) {
 	return spec, ""
 }
 
-// has reports whether the package that spec asks for is installed.
-func (p *project) has(ctx context.Context, machine *host.Reader, spec string) (bool, error) {
+// find returns the installed package that spec asks for, as name@version, or "".
+func (p *project) find(ctx context.Context, machine *host.Reader, spec string) (string, error) {
 	present, _, err := p.list(ctx, machine)
-	for _, found := range present {
+	for name, found := range present {
 		from, _, _ := strings.Cut(found.Resolved, "#")
 		if wanted, _, _ := strings.Cut(spec, "#"); strings.ContainsAny(spec, ":/") && !strings.HasPrefix(spec, "@") &&
 			from != "" && strings.TrimSuffix(path.Base(from), ".git") == strings.TrimSuffix(path.Base(wanted), ".git") {
-			return true, nil
+			return name + "@" + found.Version, nil
 		}
 	}
 	name, version := splitSpec(spec)
-	have := present[name].Version
-	if have == "" || version == "" || version == have || version == "latest" {
-		return have != "", err
+	if have := present[name].Version; have != "" && version != "" && version != have && version != "latest" {
+		present, _, err = p.list(ctx, machine, spec) // npm knows its own ranges
 	}
-	matching, _, err := p.list(ctx, machine, spec) // npm knows its own ranges
-	return matching[name].Version != "", err
+	if present[name].Version == "" {
+		return "", err
+	}
+	return name + "@" + present[name].Version, err
 }
 
 type installed struct {
@@ -106,18 +107,20 @@ func (s *installed) specs() []string { return *cmp.Or(s.Pkgs, &[]string{s.Name})
 func (s *installed) Validate() error { return kit.Operand("name", s.specs()...) }
 
 func (s *installed) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
-	var absent []string
+	var absent, present []string
 	for _, spec := range s.specs() {
-		present, err := s.has(ctx, env.Host, spec)
+		found, err := s.find(ctx, env.Host, spec)
 		if err != nil {
 			return states.Plan{}, err
 		}
-		if !present || s.ForceReinstall {
+		if found == "" || s.ForceReinstall {
 			absent = append(absent, spec)
+		} else {
+			present = append(present, found)
 		}
 	}
 	if len(absent) == 0 {
-		return kit.Settled("Package(s) '%s' satisfied", strings.Join(s.specs(), ", ")), nil
+		return kit.Settled("Package(s) '%s' satisfied by %s", strings.Join(s.specs(), ", "), strings.Join(present, ", ")), nil
 	}
 	options := []string{"--no-audit", "--no-fund"}
 	if s.Registry != "" {
@@ -148,7 +151,7 @@ type removed struct {
 func (s *removed) Validate() error { return kit.Word("name", s.Name) }
 
 func (s *removed) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
-	if present, err := s.has(ctx, env.Host, s.Name); !present {
+	if found, err := s.find(ctx, env.Host, s.Name); found == "" {
 		return kit.Settled("Package '%s' is not installed", s.Name), err
 	}
 	name, _ := splitSpec(s.Name)

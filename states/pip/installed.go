@@ -2,7 +2,9 @@ package pip
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -56,7 +58,7 @@ type installed struct {
 	index
 	Upgrade         bool          `arg:"upgrade" doc:"Keep the packages at their newest versions."`
 	ForceReinstall  bool          `arg:"force_reinstall" doc:"Install on every run."`
-	IgnoreInstalled bool          `arg:"ignore_installed" doc:"Install over what is there, without removing it first."`
+	IgnoreInstalled bool          `arg:"ignore_installed" doc:"Install on every run, over what is there."`
 	NoDeps          bool          `arg:"no_deps" doc:"Install no dependencies."`
 	NoBinary        []string      `arg:"no_binary" doc:"Packages to build from source, or :all:."`
 	ExistsAction    string        `arg:"exists_action" doc:"pip's answer when a path exists."`
@@ -73,7 +75,14 @@ func (s *installed) packages() []string {
 	return flag(s.Name, len(s.Requirements)+len(s.Editable) == 0)
 }
 
-func (s *installed) Validate() error { return kit.Operand("name", s.packages()...) }
+func (s *installed) Validate() error {
+	for _, text := range s.packages() {
+		if name, version, found := strings.Cut(text, "="); found && !strings.ContainsAny(name, "<>!~/;") && !strings.HasPrefix(version, "=") {
+			return fmt.Errorf("Invalid version specification in package %s. '=' is not supported, use '==' instead.", text)
+		}
+	}
+	return kit.Operand("name", s.packages()...)
+}
 
 func (s *installed) installOptions() []string {
 	words := slices.Concat(s.options(), flag("--upgrade", s.Upgrade), flag("--force-reinstall", s.ForceReinstall),
@@ -90,95 +99,105 @@ func (s *installed) installOptions() []string {
 	return words
 }
 
-// wanted lists the requirements, and the text of each requirements file.
-func (s *installed) wanted(ctx context.Context, env *states.Env) (all []requirement, files []string, err error) {
+// order is what a state asks pip for.
+type order struct {
+	wanted []requirement
+	// files holds the text of each requirements file.
+	files []string
+	// unmet is the part of wanted that calls for a run of pip.
+	unmet  []requirement
+	motive states.Motive
+}
+
+func (o *order) content() string { return strings.Join(o.files, "\n") }
+
+func (s *installed) read(ctx context.Context, env *states.Env) (*order, error) {
+	o := &order{}
 	for _, text := range slices.Concat(s.packages(), s.Editable) {
-		all = append(all, parseRequirement(text))
+		o.wanted = append(o.wanted, parseRequirement(text))
 	}
 	for _, url := range s.Requirements {
 		if !strings.Contains(url, "://") && !path.IsAbs(url) {
 			url = path.Join("/", s.Cwd, url)
 		}
 		text, err := source.Read(ctx, env, url)
-		if err != nil {
-			return nil, nil, err
+		if strings.HasPrefix(url, "salt://") && errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("pip requirements file '%s' not found", url)
+		} else if err != nil {
+			return nil, err
 		}
-		all, files = append(all, parseRequirements(text)...), append(files, text)
+		o.wanted, o.files = append(o.wanted, parseRequirements(text)...), append(o.files, text)
 	}
-	return all, files, nil
+	return o, nil
 }
 
-func (s *installed) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
-	wanted, files, err := s.wanted(ctx, env)
-	if err != nil || len(wanted) == 0 {
-		return kit.Settled("No packages to install provided"), err
+// compare sets the order's unmet requirements, and why they are.
+func (s *installed) compare(ctx context.Context, machine *host.Reader, o *order) error {
+	if len(o.wanted) == 0 {
+		return nil
 	}
-	present, err := s.list(ctx, env.Host)
+	present, err := s.list(ctx, machine)
+	if err != nil {
+		return err
+	}
+	lacking := func(r requirement) bool { return r.project != "" && !r.metBy(present) }
+	var outdated releases
+	if s.Upgrade && !slices.ContainsFunc(o.wanted, lacking) {
+		if outdated, err = s.list(ctx, machine, append([]string{"--outdated"}, s.options()...)...); err != nil {
+			return err
+		}
+	}
+	o.motive = states.Always
+	for _, r := range o.wanted {
+		_, behind := outdated[r.project]
+		switch {
+		case lacking(r):
+			o.motive = states.Differs
+		case behind && !strings.ContainsAny(r.text, "<~") && !strings.Contains(r.text, "=="):
+			o.motive = states.Upstream
+		case r.project != "" && !s.reinstalls(): // of any other, only pip can tell, by trying
+			continue
+		}
+		o.unmet = append(o.unmet, r)
+	}
+	return nil
+}
+
+func (s *installed) reinstalls() bool { return s.ForceReinstall || s.IgnoreInstalled }
+
+func (s *installed) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
+	o, err := s.read(ctx, env)
+	if err == nil {
+		err = s.compare(ctx, env.Host, o)
+	}
 	if err != nil {
 		return states.Plan{}, err
 	}
-	plan := states.Plan{Comment: s.settled(wanted), Content: strings.Join(files, "\n")}
-	unmet := pick(wanted, func(r requirement) bool { return r.project != "" && !r.metBy(present) })
-	if len(unmet) == 0 && s.Upgrade {
-		outdated, err := s.list(ctx, env.Host, append([]string{"--outdated"}, s.options()...)...)
-		if err != nil {
-			return plan, err
-		}
-		plan.Motive = states.Upstream
-		unmet = pick(wanted, func(r requirement) bool {
-			return outdated[r.project] != "" && !strings.ContainsAny(r.text, "<~") && !strings.Contains(r.text, "==")
-		})
-	}
-	if len(unmet) == 0 {
-		plan.Motive = states.Always // only pip can tell, by trying
-		unmet = pick(wanted, func(r requirement) bool { return r.project == "" || s.ForceReinstall })
-	}
-	if len(unmet) == 0 {
+	plan := states.Plan{Comment: s.settled(o), Content: o.content()}
+	if len(o.unmet) == 0 {
 		return plan, nil
 	}
-	plan.Preview = "Python package " + strings.Join(unmet, ", ") + " is set to be installed"
-	plan.Do = func(ctx context.Context, w *host.Writer) (states.Outcome, error) { return s.install(ctx, w, files) }
+	plan.Preview, plan.Motive = s.preview(o), o.motive
+	plan.Do = func(ctx context.Context, w *host.Writer) (states.Outcome, error) {
+		done, err := s.install(ctx, w, o)
+		if len(s.Requirements)+len(s.Editable) > 0 {
+			return s.reportFiles(done, err)
+		}
+		return s.reportPackages(o, done, err)
+	}
 	return plan, nil
 }
 
-func (s *installed) settled(wanted []requirement) string {
-	if len(s.Requirements) > 0 {
-		return "Requirements were already installed."
-	}
-	var text strings.Builder
-	for _, r := range wanted {
-		text.WriteString("Python package " + source.Redact(r.text) + " was already installed\n")
-	}
-	if text.WriteString("All specified packages are already installed"); s.Upgrade {
-		text.WriteString(" and up-to-date")
-	}
-	return text.String()
-}
-
-func pick(all []requirement, chosen func(requirement) bool) []string {
-	var texts []string
-	for _, r := range all {
-		if chosen(r) {
-			texts = append(texts, source.Redact(r.text))
-		}
-	}
-	return texts
-}
-
-func (s *installed) install(ctx context.Context, w *host.Writer, files []string) (states.Outcome, error) {
+func (s *installed) install(ctx context.Context, w *host.Writer, o *order) (effect, error) {
 	words := append([]string{"install"}, s.installOptions()...)
 	for i, url := range s.Requirements {
 		if strings.Contains(url, "://") { // a local file stays in place, as it may name its neighbours
 			var err error
-			if url, err = kit.Hand(w, s.User, "requirements.txt", strings.NewReader(files[i])); err != nil {
-				return states.Outcome{}, err
+			if url, err = kit.Hand(w, s.User, "requirements.txt", strings.NewReader(o.files[i])); err != nil {
+				return effect{}, err
 			}
 		}
 		words = append(words, "--requirement="+url)
 	}
-	changes, err := s.run(ctx, w, slices.Concat(words, []string{"--"}, s.packages())...)
-	if err != nil {
-		return states.Outcome{Changes: changes}, fmt.Errorf("Failed to install packages: %w", err)
-	}
-	return states.Outcome{Comment: "All packages were successfully installed", Changes: changes}, nil
+	return s.run(ctx, w, slices.Concat(words, []string{"--"}, s.packages())...)
 }

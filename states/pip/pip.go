@@ -69,54 +69,70 @@ func (t *tool) command(machine *host.Reader, words ...string) (host.Command, err
 	return c, nil
 }
 
-// list returns the versions of the installed projects that options select.
-func (t *tool) list(ctx context.Context, machine *host.Reader, options ...string) (map[string]string, error) {
+// release is an installed project, under the name that it gives itself.
+type release struct{ Name, Version string }
+
+func (r release) String() string { return r.Name + "==" + r.Version }
+
+// releases has a release for each canonical name.
+type releases map[string]release
+
+// without lists the releases that others lacks.
+func (r releases) without(others releases) []string {
+	var texts []string
+	for _, project := range slices.Sorted(maps.Keys(r)) {
+		if r[project] != others[project] {
+			texts = append(texts, r[project].String())
+		}
+	}
+	return texts
+}
+
+// list returns the installed projects that options select.
+func (t *tool) list(ctx context.Context, machine *host.Reader, options ...string) (releases, error) {
 	c, err := t.command(machine, append([]string{"list", "--format=json"}, options...)...)
 	if err != nil {
 		return nil, err
 	}
 	c.Env = append(c.Env, "PYTHONDONTWRITEBYTECODE=1", "PIP_NO_CACHE_DIR=1")
-	return host.Memo(machine, fmt.Sprint(c.Args, c.User, c.Env), func() (map[string]string, error) {
+	return host.Memo(machine, fmt.Sprint(c.Args, c.User, c.Env), func() (releases, error) {
 		out, err := machine.Ask(ctx, c)
 		if err != nil {
 			return nil, kit.Missing(states.KindProgram, "pip", "Could not list Python packages: %v", err)
 		}
-		var projects []struct{ Name, Version string }
-		if err := json.NewDecoder(strings.NewReader(out)).Decode(&projects); err != nil {
+		var listed []release
+		if err := json.NewDecoder(strings.NewReader(out)).Decode(&listed); err != nil {
 			return nil, fmt.Errorf("reading pip's list: %w", err)
 		}
-		versions := make(map[string]string, len(projects))
-		for _, project := range projects {
-			versions[canonical(project.Name)] = project.Version
+		found := make(releases, len(listed))
+		for _, each := range listed {
+			found[canonical(each.Name)] = each
 		}
-		return versions, nil
+		return found, nil
 	})
 }
 
-// run runs pip, and reports each project whose version it changed.
-func (t *tool) run(ctx context.Context, w *host.Writer, words ...string) (*value.Dict, error) {
+// effect is what was installed before and after a run of pip.
+type effect struct{ before, after releases }
+
+func (e effect) changed() bool { return !maps.Equal(e.before, e.after) }
+
+// run runs pip. Its error is what pip said.
+func (t *tool) run(ctx context.Context, w *host.Writer, words ...string) (effect, error) {
 	before, err := t.list(ctx, w.Reader)
 	if err != nil {
-		return nil, err
+		return effect{}, err
 	}
 	c, _ := t.command(w.Reader, words...)
-	_, runErr := w.Do(ctx, c)
+	out, runErr := w.Run(ctx, c)
+	if runErr == nil && out.Code != 0 {
+		runErr = fmt.Errorf("Error: %s %s", strings.TrimSpace(out.Stdout), strings.TrimSpace(out.Stderr))
+	}
 	after, err := t.list(ctx, w.Reader)
 	if err != nil {
-		return nil, cmp.Or(runErr, err)
+		return effect{}, cmp.Or(runErr, err)
 	}
-	changes := value.NewDict(0)
-	for _, project := range slices.Sorted(maps.Keys(after)) {
-		if before[project] != after[project] {
-			changes.Set(project+"=="+after[project], value.Str("Installed"))
-		}
-	}
-	for _, project := range slices.Sorted(maps.Keys(before)) {
-		if after[project] == "" {
-			changes.Set(project, value.Str("Removed"))
-		}
-	}
-	return changes, runErr
+	return effect{before, after}, runErr
 }
 
 type removed struct {
@@ -131,11 +147,9 @@ func (s *removed) Plan(ctx context.Context, env *states.Env) (states.Plan, error
 	if _, there := present[parseRequirement(s.Name).project]; !there {
 		return kit.Settled("Package is not installed."), err
 	}
-	return states.Plan{
-		Preview: "Package " + s.Name + " is set to be removed",
-		Do: func(ctx context.Context, w *host.Writer) (states.Outcome, error) {
-			changes, err := s.run(ctx, w, "uninstall", "--yes", "--", s.Name)
-			return states.Outcome{Comment: "Package was successfully removed.", Changes: changes}, err
-		},
-	}, nil
+	return kit.Act("Package "+s.Name+" is set to be removed", "Package was successfully removed.", kit.Texts(s.Name, "Removed"),
+		func(ctx context.Context, w *host.Writer) error {
+			_, err := s.run(ctx, w, "uninstall", "--yes", "--", s.Name)
+			return err
+		}), nil
 }

@@ -15,7 +15,9 @@ import (
 type requirement struct {
 	text string
 	// project is empty when only pip can tell what the text installs.
-	project     string
+	project string
+	// spelt is the project as the text names it.
+	spelt       string
 	constraints []string
 }
 
@@ -40,7 +42,7 @@ func parseRequirement(text string) requirement {
 	if match == nil || strings.HasSuffix(spec, ".tar.gz") || strings.HasSuffix(spec, ".zip") {
 		return r
 	}
-	r.project = canonical(match[1])
+	r.project, r.spelt = canonical(match[1]), strings.ReplaceAll(match[1], "_", "-")
 	r.constraints = strings.FieldsFunc(strings.ReplaceAll(match[2], " ", ""), func(c rune) bool { return c == ',' })
 	return r
 }
@@ -63,9 +65,9 @@ func canonical(project string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToLower(project), func(c rune) bool { return c == '-' || c == '_' || c == '.' }), "-")
 }
 
-func (r requirement) metBy(installed map[string]string) bool {
-	version, present := installed[r.project]
-	return present && !slices.ContainsFunc(r.constraints, func(constraint string) bool { return !allows(constraint, version) })
+func (r requirement) metBy(installed releases) bool {
+	found, present := installed[r.project]
+	return present && !slices.ContainsFunc(r.constraints, func(constraint string) bool { return !allows(constraint, found.Version) })
 }
 
 func allows(constraint, version string) bool {

@@ -3,7 +3,7 @@ package pip
 import "testing"
 
 func TestRequirementsAgainstWhatIsInstalled(t *testing.T) {
-	installed := map[string]string{"my-pkg": "1.10.0", "early": "2.0rc1", "built": "3.1+cpu"}
+	installed := releases{"my-pkg": {Version: "1.10.0"}, "early": {Version: "2.0rc1"}, "built": {Version: "3.1+cpu"}}
 	for text, want := range map[string]bool{
 		"My_Pkg": true, "my.pkg[extra] == 1.10": true, "my-pkg>=1.9,<2": true, "my-pkg~=1.4": true, "my-pkg==1.*": true,
 		"my-pkg~=1.4.0": false, "my-pkg!=1.10": false, "my-pkg>1.10": false, "my-pkg==1.1.*": false, "my-pkg>=1.10.post1": false,

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
@@ -31,7 +30,7 @@ type virtualenv struct {
 	Upgrade         bool        `arg:"pip_upgrade" doc:"Keep the packages at their newest versions."`
 	NoDeps          bool        `arg:"no_deps" doc:"Install no dependencies."`
 	NoBinary        []string    `arg:"no_binary" doc:"Packages to build from source, or :all:."`
-	IgnoreInstalled bool        `arg:"pip_ignore_installed" doc:"Install over what is there."`
+	IgnoreInstalled bool        `arg:"pip_ignore_installed" doc:"Install on every run, over what is there."`
 	ExistsAction    string      `arg:"pip_exists_action" doc:"pip's answer when a path exists."`
 	CacheDir        string      `arg:"pip_cache_dir" doc:"pip's cache folder."`
 	NoCacheDir      bool        `arg:"pip_no_cache_dir" doc:"Use no cache."`
@@ -56,30 +55,67 @@ func (s *virtualenv) contents() *installed {
 }
 
 func (s *virtualenv) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
-	contents, python := s.contents(), path.Join(s.Name, "bin/python")
-	if env.Host.Exists(python) && !s.Clear {
-		plan, err := contents.Plan(ctx, env)
-		plan.Comment, plan.Preview = "virtualenv exists", cmp.Or(plan.Preview, "Virtualenv "+s.Name+" is already created")
+	contents := s.contents()
+	o, err := contents.read(ctx, env)
+	switch exists := env.Host.Exists(path.Join(s.Name, "bin/python")); {
+	case err != nil:
+		return states.Plan{}, err
+	case !exists || s.Clear:
+		return s.planNew(ctx, env.Host, o, exists), nil
+	}
+	plan := states.Plan{Comment: "virtualenv exists", Preview: "Virtualenv " + s.Name + " is already created", Content: o.content()}
+	if err := contents.compare(ctx, env.Host, o); err != nil || len(o.unmet) == 0 {
 		return plan, err
 	}
-	wanted, files, err := contents.wanted(ctx, env)
-	plan := states.Plan{Preview: "Virtualenv " + s.Name + " is set to be created", Content: strings.Join(files, "\n")}
+	plan.Preview, plan.Motive = contents.preview(o), o.motive
+	plan.Do = func(ctx context.Context, w *host.Writer) (states.Outcome, error) {
+		return s.fill(ctx, w, o, states.Outcome{Comment: plan.Comment, Changes: value.NewDict(1)})
+	}
+	return plan, nil
+}
+
+// planNew plans to make the environment afresh. Salt's old and new are empty for every Python 3.
+func (s *virtualenv) planNew(ctx context.Context, machine *host.Reader, o *order, exists bool) states.Plan {
+	plan := states.Plan{Preview: "Virtualenv " + s.Name + " is set to be created", Content: o.content()}
+	outcome := states.Outcome{Comment: "Created new virtualenv", Changes: kit.Texts("new", "")}
 	if s.Clear {
-		plan.Motive = states.Always
+		plan.Motive, outcome.Comment = states.Always, "Cleared existing virtualenv"
+	}
+	if exists {
+		present, _ := s.contents().list(ctx, machine) // a broken environment can still be cleared
+		plan.Preview = "Virtualenv " + s.Name + " is set to be cleared"
+		plan.Changes = value.DictOf(value.Pair("cleared_packages", value.Strs(present.without(nil))), value.Pair("old", value.Str("")))
+		outcome.Changes.Update(plan.Changes)
 	}
 	plan.Do = func(ctx context.Context, w *host.Writer) (states.Outcome, error) {
 		if _, err := w.Do(ctx, s.creation(w.Reader)); err != nil {
 			return states.Outcome{}, fmt.Errorf("Failed to create virtualenv: %w", err)
 		}
-		outcome := states.Outcome{Comment: "Created new virtualenv", Changes: kit.Texts("new", python)}
-		if len(wanted) == 0 {
+		if len(o.wanted) == 0 {
 			return outcome, nil
 		}
-		filled, err := contents.install(ctx, w, files)
-		outcome.Changes.Update(filled.Changes)
-		return outcome, err
+		return s.fill(ctx, w, o, outcome)
 	}
-	return plan, err
+	return plan
+}
+
+// fill installs the packages, and adds those that came and went to outcome.
+func (s *virtualenv) fill(ctx context.Context, w *host.Writer, o *order, outcome states.Outcome) (states.Outcome, error) {
+	listed := func(texts []string) value.Value {
+		if texts == nil {
+			return value.Str("")
+		}
+		return value.Strs(texts)
+	}
+	done, err := s.contents().install(ctx, w, o)
+	if done.changed() {
+		outcome.Changes.Set("packages", value.DictOf(
+			value.Pair("new", listed(done.after.without(done.before))), value.Pair("old", listed(done.before.without(done.after)))))
+	}
+	if err != nil {
+		err = fmt.Errorf("%s\n%w", outcome.Comment, err)
+	}
+	return outcome, err
 }
 
 func (s *virtualenv) creation(machine *host.Reader) host.Command {
