@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/brine/brine/render/value"
@@ -33,7 +34,7 @@ type extracted struct {
 	Name string `arg:"name,required" doc:"The folder to unpack into."`
 	source.Spec
 	Format          string      `arg:"archive_format" doc:"tar or zip. It defaults to what the source's name says."`
-	Options         options     `arg:"options" doc:"tar's --strip-components, --exclude and --no-same-owner, or unzip's -j."`
+	Options         options     `arg:"options" doc:"tar's --strip-components, --exclude, --no-same-owner, --numeric-owner, --no-same-permissions (with a umask of 022), --touch, --skip-old-files and --no-overwrite-dir, or unzip's -j. After an option, the members to unpack."`
 	IfMissing       string      `arg:"if_missing" doc:"Do nothing if this path exists."`
 	Overwrite       bool        `arg:"overwrite" doc:"Unpack on every run."`
 	HashUpdate      bool        `arg:"source_hash_update" doc:"Unpack again when source_hash changes."`
@@ -124,7 +125,13 @@ func (s *extracted) compare(ctx context.Context, machine *host.Reader, file *sou
 		plan.Content = listed.ID
 		return plan, err
 	}
-	plan := states.Plan{Preview: "Archive " + file.URL + " would be extracted to " + s.shown() + reason, Content: listed.ID}
+	plan := states.Plan{Preview: "Archive " + file.URL + " would be extracted to " + s.shown(), Content: listed.ID}
+	if s.Clean {
+		plan.Preview += ", after cleaning destination path(s)"
+	} else if len(found.mistyped) > 0 && !s.CleanParent {
+		plan.Changes = kit.Change("removed", value.Strs(s.below(found.mistyped)))
+	}
+	plan.Preview += reason
 	if s.Overwrite && reason == "" {
 		plan.Motive = states.Always
 	}
@@ -186,7 +193,7 @@ func (s *extracted) planOwnership(machine *host.Reader, found survey, owner host
 	if len(wrong) == 0 {
 		return kit.Settled(present), err
 	}
-	return kit.Act(present+". Ownership would be updated on one or more files/directories.", present,
+	return kit.Foretell(present+". Ownership would be updated on one or more files/directories.", present,
 		kit.Change("updated ownership", value.Bool(true)), func(_ context.Context, w *host.Writer) error {
 			for _, name := range wrong {
 				if err := w.SetAttrs(name, owner); err != nil {
@@ -224,11 +231,10 @@ func (s *extracted) unpack(ctx context.Context, w *host.Writer, file *source.Fil
 	}
 	names, _ := s.trimmed(found.names)
 	changes.Set("extracted_files", value.Strs(names))
-	if owner == (host.Attrs{}) {
-		return changes, nil
-	}
-	changes.Set("updated ownership", value.Bool(true))
 	rest, err := s.planOwnership(w.Reader, found, owner)
+	if u.reowned || rest.Do != nil {
+		changes.Set("updated ownership", value.Bool(true))
+	}
 	if rest.Do != nil {
 		_, err = rest.Do(ctx, w)
 	}
@@ -257,6 +263,9 @@ func (s *extracted) clear(w *host.Writer, found survey, changes *value.Dict) err
 		removed.Items = append(removed.Items, value.Str(name))
 		changes.Set("removed", removed)
 	}
+	if s.CleanParent && len(removed.Items) > 0 {
+		changes.Set("removed", value.Str("Directory "+s.shown()+" was removed prior to the extraction"))
+	}
 	return nil
 }
 
@@ -273,5 +282,9 @@ func (s *extracted) trimmed(names []string) ([]string, string) {
 	} else if !isNumber || limit < 0 {
 		limit = 100
 	}
-	return names[:min(len(names), int(limit))], value.String(limit)
+	kept := names[:min(len(names), int(limit))]
+	if s.Format == "zip" && len(kept) < len(names) {
+		kept = append(slices.Clip(kept), fmt.Sprintf("List trimmed after %d files.", limit))
+	}
+	return kept, value.String(limit)
 }

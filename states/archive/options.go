@@ -16,21 +16,26 @@ import (
 // options is what brine understands of tar's and unzip's options. It unpacks
 // archives itself, so that no member can leave the target.
 type options struct {
-	given            bool
-	strip            int
-	excludes         []string
-	flatten, noOwner bool
+	given bool
+	strip int
+	// members, if there are any, are the only ones to unpack.
+	members, excludes                                                        []string
+	flatten, noOwner, numericOwner, maskModes, touch, keepFiles, keepFolders bool
 }
 
 // harmless lists long options that change nothing about the result here.
 var harmless = []string{
 	"--verbose", "--gzip", "--gunzip", "--ungzip", "--bzip2", "--xz", "--zstd", "--auto-compress", "--extract", "--overwrite",
-	"--preserve-permissions", "--same-permissions", "--same-owner",
+	"--preserve-permissions", "--same-permissions", "--same-owner", "--wildcards", "--warning",
 }
 
 func (o *options) DecodeArg(v value.Value) error {
 	words, err := shellquote.Split(value.String(v))
 	o.given = true
+	switches := map[string]*bool{
+		"--no-same-owner": &o.noOwner, "--numeric-owner": &o.numericOwner, "--no-same-permissions": &o.maskModes,
+		"--touch": &o.touch, "--skip-old-files": &o.keepFiles, "--no-overwrite-dir": &o.keepFolders,
+	}
 	for i := 0; i < len(words) && err == nil; i++ {
 		name, argument, joined := strings.Cut(words[i], "=")
 		takesArgument := name == "--strip" || name == "--strip-components" || name == "--exclude"
@@ -45,8 +50,10 @@ func (o *options) DecodeArg(v value.Value) error {
 			if o.strip, err = strconv.Atoi(argument); err != nil || o.strip < 0 {
 				err = fmt.Errorf("%s needs a number", name)
 			}
-		case name == "--no-same-owner":
-			o.noOwner = true
+		case switches[name] != nil:
+			*switches[name] = true
+		case i > 0 && !strings.HasPrefix(name, "-"): // only the first word can be letters with no dash
+			o.members = append(o.members, words[i])
 		case slices.Contains(harmless, name):
 		case strings.Trim(strings.TrimPrefix(name, "-"), "xvfzjJapoq") == "":
 			o.flatten = o.flatten || strings.Contains(name, "j")
@@ -64,7 +71,7 @@ func (o *options) place(format, name string) (string, error) {
 	if slices.Contains(parts, "..") {
 		return "", fmt.Errorf("the member %q would leave the target folder", name)
 	}
-	if len(parts) <= o.strip || o.excluded(parts) {
+	if len(parts) <= o.strip || o.excluded(parts) || o.members != nil && !matchesStart(o.members, parts) {
 		return "", nil
 	}
 	if o.flatten && format == "zip" { // to tar, j means bzip2
@@ -81,12 +88,20 @@ func (o *options) place(format, name string) (string, error) {
 
 // excluded matches each pattern against any run of a name's parts, as tar does.
 func (o *options) excluded(parts []string) bool {
-	for _, pattern := range o.excludes {
-		for from := range parts {
-			for to := from + 1; to <= len(parts); to++ {
-				if regex.Glob(strings.TrimSuffix(pattern, "/"), strings.Join(parts[from:to], "/")) {
-					return true
-				}
+	for from := range parts {
+		if matchesStart(o.excludes, parts[from:]) {
+			return true
+		}
+	}
+	return false
+}
+
+// matchesStart reports whether a pattern matches the name, or a folder above it.
+func matchesStart(patterns, parts []string) bool {
+	for _, pattern := range patterns {
+		for to := 1; to <= len(parts); to++ {
+			if regex.Glob(strings.TrimSuffix(pattern, "/"), strings.Join(parts[:to], "/")) {
+				return true
 			}
 		}
 	}

@@ -113,6 +113,11 @@ func (s *extracted) survey(machine *host.Reader, members []member) (survey, erro
 	return found, nil
 }
 
+// isNot reports whether the parts of owner that are given differ from these numbers.
+func isNot(owner host.Attrs, uid, gid int) bool {
+	return owner.UID != nil && *owner.UID != uid || owner.GID != nil && *owner.GID != gid
+}
+
 // misowned lists what is not the owner's, at and below each root, following no link.
 func misowned(machine *host.Reader, owner host.Attrs, roots []string) ([]string, error) {
 	if owner.UID == nil && owner.GID == nil {
@@ -122,7 +127,7 @@ func misowned(machine *host.Reader, owner host.Attrs, roots []string) ([]string,
 	for queue := slices.Clone(roots); len(queue) > 0; queue = queue[1:] {
 		name := path.Clean(queue[0])
 		info, _ := machine.Lstat(name)
-		if info.Exists() && (owner.UID != nil && *owner.UID != info.UID || owner.GID != nil && *owner.GID != info.GID) {
+		if info.Exists() && isNot(owner, info.UID, info.GID) {
 			wrong = append(wrong, name)
 		}
 		if !info.IsDir() {

@@ -1,10 +1,12 @@
 package archive
 
 import (
+	"archive/tar"
 	"cmp"
 	"fmt"
 	"path"
 	"slices"
+	"time"
 
 	"github.com/brine/brine/states/host"
 	"github.com/brine/brine/states/kit"
@@ -21,12 +23,22 @@ type unpacker struct {
 	checked map[string]string
 	// folders get their modes last, since one may forbid writing.
 	folders []entry
+	// reowned says that owner differs from the one that a member would have had.
+	reowned bool
 }
 
 func (u *unpacker) write(e entry) error {
 	target, err := u.locate(e.Name)
 	if target == "" || err != nil {
 		return err
+	}
+	if u.Options.keepFiles || u.Options.keepFolders && e.Kind == folder {
+		if there, _ := u.w.Lstat(target); there.Exists() {
+			return nil
+		}
+	}
+	if u.Options.touch {
+		e.modified = time.Now()
 	}
 	attrs := u.attrs(e)
 	switch e.Kind {
@@ -73,24 +85,36 @@ func (u *unpacker) locate(name string) (string, error) {
 	return path.Join(parent, path.Base(place)), nil
 }
 
-// attrs gives root's files the owners that a tar archive names, as tar does.
 func (u *unpacker) attrs(e entry) host.Attrs {
 	attrs := u.owner
 	if e.header != nil || u.ExtractPerms {
 		attrs.Mode = e.mode
 	}
-	if e.header == nil || u.Options.noOwner || u.w.UID() != 0 {
-		return attrs
+	if u.Options.maskModes && attrs.Mode != nil {
+		attrs.Mode = new(*attrs.Mode & 0o755)
 	}
-	uid, gid := e.header.Uid, e.header.Gid
-	if user, _ := u.w.User(e.header.Uname); user != nil {
+	uid, gid := u.w.UID(), u.w.GID()
+	// As tar does, root gives files the owners that the archive names.
+	if e.header != nil && !u.Options.noOwner && uid == 0 {
+		uid, gid = u.recordedOwner(e.header)
+		attrs.UID, attrs.GID = cmp.Or(attrs.UID, &uid), cmp.Or(attrs.GID, &gid)
+	}
+	u.reowned = u.reowned || isNot(u.owner, uid, gid)
+	return attrs
+}
+
+func (u *unpacker) recordedOwner(header *tar.Header) (uid, gid int) {
+	uid, gid = header.Uid, header.Gid
+	if u.Options.numericOwner {
+		return uid, gid
+	}
+	if user, _ := u.w.User(header.Uname); user != nil {
 		uid = user.UID
 	}
-	if group, _ := u.w.Group(e.header.Gname); group != nil {
+	if group, _ := u.w.Group(header.Gname); group != nil {
 		gid = group.GID
 	}
-	attrs.UID, attrs.GID = cmp.Or(attrs.UID, &uid), cmp.Or(attrs.GID, &gid)
-	return attrs
+	return uid, gid
 }
 
 func (u *unpacker) finish() error {
