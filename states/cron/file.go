@@ -1,6 +1,7 @@
 package cron
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -62,7 +63,7 @@ func (f *file) Plan(ctx context.Context, env *states.Env) (states.Plan, error) {
 	if err != nil || text == t.text {
 		return states.Plan{Comment: "Crontab for user " + f.User + " is in the correct state", Content: text}, err
 	}
-	diff := udiff.Unified("", "", t.text, text)
+	diff := udiff.Unified("", "", cmp.Or(t.text, "\n"), text) // to Salt, an empty crontab has one line
 	plan := kit.Act("Crontab for user "+f.User+" is set to be updated", "Crontab for user "+f.User+" was updated", kit.Texts("diff", diff),
 		install(f.User, text).Or("Unable to update user %s crontab", f.User))
 	plan.Content, plan.Private = text, true

@@ -75,6 +75,18 @@ func (r recursion) limit(want metadata) metadata {
 	return want
 }
 
+// unfounded is the fault of listing an owner that the state does not give. As in Salt, it shows only after a repair.
+func (r recursion) unfounded(want metadata) error {
+	const complaint = "%s not specified, but configured as a target for recursive ownership management"
+	switch {
+	case r.group && want.GID == nil:
+		return fmt.Errorf(complaint, "group")
+	case r.user && want.UID == nil:
+		return fmt.Errorf(complaint, "user")
+	}
+	return nil
+}
+
 func (d *directory) Validate() error {
 	if d.MaxDepth != nil && d.Clean {
 		return errors.New("Cannot specify both max_depth and clean")
@@ -171,7 +183,7 @@ func (d *directory) planRepairs(root string, want metadata, repairs []repair, st
 			outcome.Comment = "Files cleaned from directory " + root
 			err = errors.Join(err, strays.remove(w, outcome.Changes))
 		}
-		return outcome, err
+		return outcome, cmp.Or(err, d.Recurse.unfounded(want))
 	}
 	return states.Plan{Do: do, Changes: changes, Preview: listChanges(changes)}
 }

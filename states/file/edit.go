@@ -26,6 +26,8 @@ type document struct {
 	mark, text string
 	// backupKeepsOwner is true for the states whose backups do in Salt.
 	backupKeepsOwner bool
+	// backupIsLinked is true for those that, in Salt, give a symlink a twin that leads to the backup.
+	backupIsLinked bool
 }
 
 // read returns the file, which may be absent.
@@ -96,7 +98,14 @@ func (d *document) backUp(w *host.Writer, backup suffix) error {
 	if !d.backupKeepsOwner {
 		attrs = self(w.Reader).withMode(new(d.Mode & 0o777)).Attrs // setuid would now mean brine's user
 	}
-	return w.ReplaceFile(path+string(backup), strings.NewReader(d.mark+d.text), attrs)
+	if err := w.ReplaceFile(path+string(backup), strings.NewReader(d.mark+d.text), attrs); err != nil || !d.backupIsLinked || !d.own.IsLink() {
+		return err
+	}
+	target, err := w.Readlink(d.path)
+	if err != nil {
+		return err
+	}
+	return w.Symlink(target+string(backup), d.path+string(backup), host.Attrs{})
 }
 
 // edit is the plan of a change to the file, which both the preview and the action report.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/brine/brine/render/value"
 	"github.com/brine/brine/states"
@@ -39,6 +40,8 @@ func (m *managed) Validate() error {
 		return errors.New("Mode preservation cannot be used in combination with " + contentsForms)
 	case forms > 1:
 		return errors.New("Only one of 'contents', 'contents_pillar', and 'contents_grains' is permitted")
+	case strings.HasSuffix(m.Name, "/"):
+		return fmt.Errorf("Specified target %s is a directory", m.Name)
 	}
 	return m.target.Validate()
 }

@@ -24,7 +24,9 @@ func (a *absent) Validate() error {
 
 func (a *absent) Plan(_ context.Context, env *states.Env) (states.Plan, error) {
 	found, err := a.locate(env.Host)
-	if err != nil || !found.own.Exists() {
+	// As in Salt, a pipe, socket or device stays, and so does a file that is named like a folder.
+	removable := found.own.IsDir() || found.own.IsLink() || found.own.IsRegular() && !strings.HasSuffix(found.path, "/")
+	if err != nil || !removable {
 		return states.Plan{Comment: "File " + found.path + " is not present"}, err
 	}
 	path, kind := found.path, "File"

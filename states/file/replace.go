@@ -79,6 +79,7 @@ func (r *replaced) Plan(_ context.Context, env *states.Env) (states.Plan, error)
 	if err != nil {
 		return states.Plan{}, err
 	}
+	doc.backupIsLinked = true
 	return r.planText(doc, text, "Changes would have been made", r.Backup), nil
 }
 

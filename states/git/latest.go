@@ -126,6 +126,9 @@ func (s *latest) planClone(machine *host.Reader, want goal) (states.Plan, error)
 		changes.Set("forced clone", value.Bool(true))
 	}
 	plan := states.Plan{Preview: "Repository " + s.shown() + " would be cloned to " + s.Target, Changes: changes}
+	if occupied {
+		plan.Preview += ", after deleting what is there"
+	}
 	plan.Do = func(ctx context.Context, w *host.Writer) (states.Outcome, error) {
 		if occupied {
 			if err := s.empty(w); err != nil {
@@ -192,26 +195,50 @@ func (s *latest) settleClone(ctx context.Context, w *host.Writer, want goal, sai
 	if err != nil {
 		return said, err
 	}
-	return s.finish(ctx, w, want, said)
+	tracking, err := s.finish(ctx, w, want)
+	return append(said, tracking...), err
 }
 
-// finish points the branch at the goal's upstream, and updates submodules.
-func (s *latest) finish(ctx context.Context, w *host.Writer, want goal, said []string) ([]string, error) {
-	tracked, upstream := s.ask(ctx, w.Reader, "rev-parse", "--abbrev-ref", "@{upstream}"), s.Remote+"/"+want.branch
-	var err error
+// retrack is a change to the upstream of the branch that is checked out.
+type retrack struct {
+	// from and to are empty for no upstream.
+	from, to string
+}
+
+func (s *latest) retrack(ctx context.Context, machine *host.Reader, want goal) retrack {
+	if s.Rev == "HEAD" || s.currentBranch(ctx, machine) == "" {
+		return retrack{}
+	}
+	change := retrack{from: s.ask(ctx, machine, "rev-parse", "--abbrev-ref", "@{upstream}")}
+	if want.branch != "" {
+		change.to = s.Remote + "/" + want.branch
+	}
+	return change
+}
+
+// said has no sentence for a branch's first upstream.
+func (r retrack) said(tense string) []string {
 	switch {
-	case s.Rev == "HEAD" || s.currentBranch(ctx, w.Reader) == "":
-	case want.branch == "" && tracked != "":
-		err, said = s.do(ctx, w, "branch", "--unset-upstream"), append(said, "Tracking branch was unset")
-	case want.branch != "" && tracked != upstream:
-		if err = s.do(ctx, w, "branch", "--quiet", "--set-upstream-to", upstream); tracked != "" {
-			said = append(said, "Tracking branch was updated to "+upstream)
-		}
+	case r.from == r.to || r.from == "":
+		return nil
+	case r.to == "":
+		return []string{"Tracking branch " + tense + " unset"}
+	}
+	return []string{"Tracking branch " + tense + " updated to " + r.to}
+}
+
+// finish points the branch at the goal's upstream, and updates submodules. It returns what to say of that.
+func (s *latest) finish(ctx context.Context, w *host.Writer, want goal) (said []string, err error) {
+	change := s.retrack(ctx, w.Reader, want)
+	if change.to == "" && change.from != "" {
+		err = s.do(ctx, w, "branch", "--unset-upstream")
+	} else if change.to != change.from {
+		err = s.do(ctx, w, "branch", "--quiet", "--set-upstream-to", change.to)
 	}
 	if err == nil && s.Submodules {
 		err = s.do(ctx, w, "submodule", "--quiet", "update", "--init", "--recursive")
 	}
-	return said, err
+	return change.said("was"), err
 }
 
 // planFetch keeps a bare clone's branches and tags level with the remote's.

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,14 +72,26 @@ func (u *update) preview(ctx context.Context, machine *host.Reader) string {
 	if !u.moves || !u.UpdateHead || u.head == "" {
 		return fmt.Sprintf("Repository would be updated to %s", u.want)
 	}
-	span := "from " + short(u.head) + " to " + short(u.want.commit)
-	switch {
-	case u.commit(ctx, machine, u.want.commit) == "":
-		return sentences([]string{"Remote '" + u.Remote + "' would be fetched", "Repository would be updated " + span})
-	case u.fastForwards(ctx, machine):
-		return "Repository would be fast-forwarded " + span
+	var said []string
+	verb := "hard-reset"
+	if u.commit(ctx, machine, u.want.commit) == "" {
+		verb, said = "updated", []string{"Remote '" + u.Remote + "' would be fetched"}
+	} else if u.fastForwards(ctx, machine) && !u.discards {
+		verb = "fast-forwarded"
 	}
-	return "Repository would be hard-reset " + span
+	if u.switches {
+		return sentences(append(said, u.checkout(ctx, machine, "would be")))
+	}
+	said = append(said, fmt.Sprintf("Repository would be %s from %s to %s", verb, short(u.head), short(u.want.commit)))
+	return sentences(append(said, u.retrack(ctx, machine, u.want).said("would be")...))
+}
+
+// checkout describes the change of branch.
+func (u *update) checkout(ctx context.Context, machine *host.Reader, tense string) string {
+	if u.commit(ctx, machine, "refs/heads/"+u.Branch) == "" {
+		return fmt.Sprintf("New branch '%s' %s checked out, with %s as a starting point", u.Branch, tense, u.want)
+	}
+	return fmt.Sprintf("Branch '%s' %s checked out, at %s", u.Branch, tense, u.want)
 }
 
 func (u *update) findNewTags(ctx context.Context, machine *host.Reader, refs map[string]string) {
@@ -98,7 +111,7 @@ func (u *update) predict(branch string) {
 	if u.url != u.Name {
 		u.changes.Set("remotes/"+u.Remote, kit.Texts("old", source.Redact(u.url), "new", u.shown()))
 	}
-	if u.switches {
+	if u.switches && !u.moves {
 		u.changes.Set("local branch", kit.Texts("old", branch, "new", u.Branch))
 	}
 	if u.moves && u.UpdateHead {
@@ -110,15 +123,16 @@ func (u *update) predict(branch string) {
 
 // refusal says why the update would lose work, as far as the commits at hand show.
 func (u *update) refusal(ctx context.Context, machine *host.Reader) error {
-	const advice = "Set 'force_reset' to True (or 'remote-changes') to force this update"
-	move := fmt.Sprintf("Repository would be updated from %s to %s", short(u.head), short(u.want.commit))
+	const advice = "Set 'force_reset' to True%s to force this update"
+	from, to := short(u.head), short(u.want.commit)
 	switch {
 	case u.dirty && u.switches && !u.ForceCheckout:
 		return fmt.Errorf("Local branch would be changed to '%s', but there are uncommitted changes. Set 'force_checkout' to True to discard them.", u.Branch)
 	case u.dirty && !u.discards && u.moves:
-		return fmt.Errorf("%s, but there are uncommitted changes. %s and discard these changes.", move, advice)
+		return fmt.Errorf("Repository would be updated from %s to %s, but there are uncommitted changes. "+advice+" and discard these changes.",
+			from, to, " (or 'remote-changes')")
 	case (u.moves || u.switches) && u.UpdateHead && !u.ForceReset.Truth() && u.commit(ctx, machine, u.want.commit) != "" && !u.fastForwards(ctx, machine):
-		return fmt.Errorf("%s, but this is not a fast-forward merge. %s.", move, advice)
+		return fmt.Errorf("Repository would be updated to %s, but this is not a fast-forward merge. "+advice+".", to, "")
 	}
 	return nil
 }
@@ -142,11 +156,12 @@ func (u *update) apply(ctx context.Context, w *host.Writer) (states.Outcome, err
 	if err := u.refusal(ctx, w.Reader); err != nil {
 		return states.Outcome{}, err
 	}
-	if err := u.move(ctx, w); err != nil {
+	forward, err := u.move(ctx, w)
+	if err != nil {
 		return states.Outcome{}, err
 	}
-	said, err := u.finish(ctx, w, u.want, u.said)
-	return states.Outcome{Comment: sentences(said), Changes: u.changes}, err
+	tracking, err := u.finish(ctx, w, u.want)
+	return states.Outcome{Comment: sentences(slices.Concat(u.said, tracking, forward)), Changes: u.changes}, err
 }
 
 func (u *update) fetch(ctx context.Context, w *host.Writer) error {
@@ -158,7 +173,7 @@ func (u *update) fetch(ctx context.Context, w *host.Writer) error {
 		if err := u.do(ctx, w, "remote", verb, "--", u.Remote, u.Name); err != nil {
 			return err
 		}
-		u.said = append(u.said, "Remote '"+u.Remote+"' changed to "+u.shown())
+		u.said = append(u.said, "Remote '"+u.Remote+"' changed from "+cmp.Or(source.Redact(u.url), "nothing")+" to "+u.shown())
 	}
 	if !u.moves && !u.switches && u.url == u.Name && len(u.newTags) == 0 {
 		return nil
@@ -196,24 +211,28 @@ func (u *update) fetchWords() []string {
 	return words
 }
 
-func (u *update) move(ctx context.Context, w *host.Writer) error {
+// move brings the work tree to the goal. It returns the sentence for a fast-forward, which comes last.
+func (u *update) move(ctx context.Context, w *host.Writer) (forward []string, err error) {
 	if u.discards {
 		if err := u.do(ctx, w, "reset", "--quiet", "--hard", "HEAD"); err != nil {
-			return err
+			return nil, err
 		}
 		u.said = append(u.said, "Uncommitted changes were discarded")
 	}
 	switch {
 	case u.switches:
-		u.said = append(u.said, fmt.Sprintf("Branch '%s' was checked out, at %s", u.Branch, u.want))
-		return u.do(ctx, w, "checkout", "--quiet", "-B", u.Branch, u.want.commit)
+		u.said = append(u.said, u.checkout(ctx, w.Reader, "was"))
+		return nil, u.do(ctx, w, "checkout", "--quiet", "-B", u.Branch, u.want.commit)
 	case !u.moves:
-		return nil
+		return nil, nil
 	case u.head != "" && u.fastForwards(ctx, w.Reader):
-		u.said = append(u.said, fmt.Sprintf("Repository was fast-forwarded to %s", u.want))
-		return u.do(ctx, w, "merge", "--quiet", "--ff-only", u.want.commit)
+		forward = []string{fmt.Sprintf("Repository was fast-forwarded to %s", u.want)}
+		if u.want.branch == "" && u.Rev != "HEAD" {
+			forward = []string{"Repository was reset to " + u.Rev + " (fast-forward)"}
+		}
+		return forward, u.do(ctx, w, "merge", "--quiet", "--ff-only", u.want.commit)
 	}
 	u.said = append(u.said, fmt.Sprintf("Repository was hard-reset to %s", u.want))
 	u.changes.Set("forced update", value.Bool(true))
-	return u.do(ctx, w, "reset", "--quiet", "--hard", u.want.commit)
+	return nil, u.do(ctx, w, "reset", "--quiet", "--hard", u.want.commit)
 }

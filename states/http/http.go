@@ -44,7 +44,7 @@ func Module() states.Module {
 
 type query struct {
 	Name       string   `arg:"name,required" doc:"The URL."`
-	Match      *string  `arg:"match" doc:"Text that the body must hold."`
+	Match      *string  `arg:"match" doc:"Text that the body must hold. With a status of 400 or more, nothing matches."`
 	MatchType  string   `arg:"match_type" doc:"string, or pcre for a pattern."`
 	Status     []string `arg:"status" doc:"The status to expect, or a list of them."`
 	StatusType string   `arg:"status_type" doc:"string, list, or pcre for a pattern."`
@@ -97,6 +97,9 @@ func (s *query) check(ctx context.Context, machine *host.Reader) (string, error)
 		}
 	}
 	status := strconv.Itoa(got.status)
+	if got.status >= http.StatusBadRequest {
+		got.text = "" // an error page must not pass a health check
+	}
 	switch {
 	case s.Match != nil && s.MatchType == "pcre":
 		note(`Match pattern "`+*s.Match+`"`, search(*s.Match, got.text, &said))
@@ -158,7 +161,7 @@ func callQuery(ctx context.Context, caller states.Caller, c *call) (value.Value,
 		result.Set("status", value.Int(got.status))
 	}
 	if got.status >= http.StatusBadRequest {
-		result.Set("error", value.Str(fmt.Sprintf("HTTP %d: %s", got.status, http.StatusText(got.status))))
+		result.Set("error", value.Str(fmt.Sprintf("HTTP %d: %s", got.status, got.reason)))
 		return result, nil
 	}
 	if c.WantText {

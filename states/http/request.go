@@ -37,9 +37,9 @@ type request struct {
 }
 
 type answer struct {
-	status  int
-	text    string
-	headers http.Header
+	status       int
+	reason, text string
+	headers      http.Header
 }
 
 func form(fields *value.Dict) string {
@@ -119,5 +119,6 @@ func (r *request) send(ctx context.Context, machine *host.Reader, address string
 	if len(body) > maxBody {
 		err = fmt.Errorf("the answer of %s is larger than %d MiB", source.Redact(address), maxBody>>20)
 	}
-	return answer{response.StatusCode, string(body), response.Header}, err
+	_, reason, _ := strings.Cut(response.Status, " ")
+	return answer{response.StatusCode, reason, string(body), response.Header}, err
 }

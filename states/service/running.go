@@ -100,6 +100,10 @@ func (s *supervised) reaction(system initSystem, now status, order, verb, done s
 	return states.Plan{
 		Preview: "Service is set to be " + done,
 		Do: func(ctx context.Context, w *host.Writer) (states.Outcome, error) {
+			if order == "start" && !w.Systemd() {
+				// As in Salt, the script first clears what a dead process left. Many fail if there is nothing.
+				_ = system.control(ctx, w, "stop", s.Name, false)
+			}
 			switch err := s.order(ctx, w, system, order); {
 			case errors.Is(err, errRefused):
 				return states.Outcome{Changes: changed(s.Name, false)}, fmt.Errorf("Failed to %s the service", verb)

@@ -75,7 +75,7 @@ func (n *named) unavailable() *states.Missing {
 
 // awaited plans for a service that does not exist, and is to be started or enabled.
 func (n *named) awaited(done string) states.Plan {
-	return kit.OnTrust("Service "+n.Name+" does not exist, and would be "+done+" if an earlier state installs it", n.unavailable())
+	return kit.OnTrust("Service "+n.Name+" not present; if created in this state run, it would have been "+done, n.unavailable())
 }
 
 // bootSetting is whether a service starts at boot.
