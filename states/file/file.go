@@ -47,7 +47,7 @@ func wholeStates() []states.Definition {
 		},
 		{Name: "file.hardlink", Doc: "Gives a file another name.", New: func() states.State { return &hardlink{} }},
 		{Name: "file.copy", Doc: "Copies a local file or folder, unless the path is taken.", New: func() states.State { return &copied{} }},
-		{Name: "file.absent", Doc: "Deletes a file, a link or a whole folder.", New: func() states.State { return &absent{} }, Removes: true},
+		{Name: "file.absent", Doc: "Deletes a file, a link or a whole folder. A pipe, socket or device stays.", New: func() states.State { return &absent{} }, Removes: true},
 		{Name: "file.exists", Doc: "Fails unless something is at a path.", New: func() states.State { return &exists{} }},
 		{Name: "file.missing", Doc: "Fails if something is at a path.", New: func() states.State { return &notThere{} }},
 		{Name: "file.accumulated", Doc: "Collects text for another state's template or block.", New: func() states.State { return &accumulated{} }},

@@ -157,7 +157,7 @@ func (i *installation) compareContent(ctx context.Context, machine *host.Reader)
 	if i.content == nil {
 		return "", nil
 	}
-	if i.stale = i.replacesLink(); i.stale && (i.content.URL != "" || !i.found.IsRegular()) {
+	if i.stale = i.replacesLink(); i.stale && !i.found.IsRegular() {
 		return linkDiff, nil
 	}
 	if !i.found.IsRegular() {

@@ -13,7 +13,11 @@ import (
 	"github.com/brine/brine/states/kit"
 )
 
-type absent struct{ target }
+type absent struct {
+	target
+	// special also deletes a pipe, socket or device, as Salt's function does and its state does not.
+	special bool
+}
 
 func (a *absent) Validate() error {
 	if filepath.Clean(a.Name) == "/" {
@@ -24,8 +28,8 @@ func (a *absent) Validate() error {
 
 func (a *absent) Plan(_ context.Context, env *states.Env) (states.Plan, error) {
 	found, err := a.locate(env.Host)
-	// As in Salt, a pipe, socket or device stays, and so does a file that is named like a folder.
-	removable := found.own.IsDir() || found.own.IsLink() || found.own.IsRegular() && !strings.HasSuffix(found.path, "/")
+	isFile := found.own.IsRegular() || a.special && found.own.Exists()
+	removable := found.own.IsDir() || found.own.IsLink() || isFile && !strings.HasSuffix(found.path, "/")
 	if err != nil || !removable {
 		return states.Plan{Comment: "File " + found.path + " is not present"}, err
 	}

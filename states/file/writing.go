@@ -88,7 +88,7 @@ func writingFunctions() []states.Function {
 			}),
 		states.Func("file.remove", "Deletes a file or a whole folder, and reports whether there was one.", located{},
 			func(ctx context.Context, c states.Caller, a *located) (value.Value, error) {
-				_, acted, err := kit.Apply(ctx, c, &absent{target{a.Path}})
+				_, acted, err := kit.Apply(ctx, c, &absent{target: target{a.Path}, special: true})
 				return value.Bool(acted), err
 			}),
 		states.Func("file.rmdir", "Deletes a folder if it is empty, and reports whether it did.", located{}, rmdir),
