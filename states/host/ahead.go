@@ -18,9 +18,9 @@ const (
 
 // glimpse is what was at a path a moment ago.
 type glimpse struct {
-	generation int64
-	at         time.Time
-	info       Info
+	upheavals int64
+	at        time.Time
+	info      Info
 	// content is nil if the file was not read.
 	content []byte
 }
@@ -32,9 +32,11 @@ type lookahead struct {
 	glimpses []atomic.Pointer[glimpse]
 	// reached is the latest place that a state asked for.
 	reached atomic.Int64
+	// replaced holds the path and the identity of each file that the run has replaced.
+	replaced sync.Map
 
 	mu                    sync.Mutex
-	generation            int64
+	upheavals             int64
 	calm, requested, kept int
 }
 
@@ -70,11 +72,23 @@ func (a *lookahead) find(path string) (int, bool) {
 func (r *Reader) glimpsed(path string) *glimpse {
 	ahead := r.ahead.Load()
 	if i, expected := ahead.find(path); expected {
-		if seen := ahead.glimpses[i].Load(); seen != nil && seen.generation == r.generation.Load() && time.Since(seen.at) < aheadMaxAge {
-			return seen
+		if seen := ahead.glimpses[i].Load(); seen != nil && seen.upheavals == r.upheavals.Load() && time.Since(seen.at) < aheadMaxAge {
+			_, byName := ahead.replaced.Load(path)
+			if _, byAlias := ahead.replaced.Load(seen.info.identity()); !byName && !byAlias {
+				return seen
+			}
 		}
 	}
 	return nil
+}
+
+// forgetFile is Forget after a regular file was replaced, which leaves the view of other files good.
+func (r *Reader) forgetFile(path string, old Info) {
+	r.generation.Add(1)
+	if ahead := r.ahead.Load(); ahead != nil {
+		ahead.replaced.Store(path, true)
+		ahead.replaced.Store(old.identity(), true)
+	}
 }
 
 // advance forgets what lies before place i, and keeps a batch or two ready after it.
@@ -89,22 +103,22 @@ func (a *lookahead) advance(r *Reader, i int) {
 	for ; a.kept < i; a.kept++ {
 		a.glimpses[a.kept].Store(nil)
 	}
-	if now := r.generation.Load(); now != a.generation {
-		a.generation, a.calm, a.requested = now, 0, i
+	if now := r.upheavals.Load(); now != a.upheavals {
+		a.upheavals, a.calm, a.requested = now, 0, i
 	}
 	if a.calm++; a.calm >= aheadCalm && a.requested < min(i+aheadBatch, len(a.paths)) {
 		from := max(a.requested, i+1)
 		a.requested = min(from+aheadBatch, len(a.paths))
-		go a.look(r, from, a.requested, a.generation)
+		go a.look(r, from, a.requested, a.upheavals)
 	}
 }
 
-func (a *lookahead) look(r *Reader, from, to int, generation int64) {
-	for i := from; i < to && r.generation.Load() == generation; i++ {
+func (a *lookahead) look(r *Reader, from, to int, upheavals int64) {
+	for i := from; i < to && r.upheavals.Load() == upheavals; i++ {
 		if int64(i) <= a.reached.Load()+1 {
 			continue // the run will be there first
 		}
-		seen := &glimpse{generation: generation, at: time.Now()}
+		seen := &glimpse{upheavals: upheavals, at: time.Now()}
 		if seen.info, _ = r.Lstat(a.paths[i]); !seen.info.Exists() {
 			continue
 		}

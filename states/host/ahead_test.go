@@ -14,15 +14,21 @@ func TestLookingAheadNeverHidesAChange(t *testing.T) {
 		paths[i] = fmt.Sprint(folder, "/", i)
 		must(t, os.WriteFile(paths[i], []byte("old"), 0o600))
 	}
+	alias := t.TempDir() + "/alias"
+	must(t, os.Symlink(folder, alias))
 	w.Expect(paths)
 	for i, path := range paths {
 		want, mode := "old", Mode(0o600)
 		if i%10 == 9 {
 			// What the other core would have seen by now.
 			w.ahead.Load().reached.Store(int64(i - 2))
-			w.ahead.Load().look(w.Reader, i, i+1, w.generation.Load())
+			w.ahead.Load().look(w.Reader, i, i+1, w.upheavals.Load())
 			want, mode = "new", 0o640
-			must(t, w.WriteFile(path, strings.NewReader(want), Attrs{Mode: &mode}))
+			written := path
+			if i%20 == 9 {
+				written = fmt.Sprint(alias, "/", i)
+			}
+			must(t, w.WriteFile(written, strings.NewReader(want), Attrs{Mode: &mode}))
 		}
 		info, err := w.Glance(path)
 		same, _ := w.Holds(path, strings.NewReader(want), 3)

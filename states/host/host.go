@@ -24,8 +24,10 @@ type Reader struct {
 	cache string
 	// generation counts changes, so that a memo knows when it may be stale.
 	generation atomic.Int64
-	memos      sync.Map
-	ahead      atomic.Pointer[lookahead]
+	// upheavals counts those that may reach any path: all but the replacement of one file by another.
+	upheavals atomic.Int64
+	memos     sync.Map
+	ahead     atomic.Pointer[lookahead]
 
 	environMu sync.Mutex
 	environ   []string

@@ -86,6 +86,8 @@ func (i Info) IsRegular() bool { return i.kind == unix.S_IFREG }
 // IsLink reports whether the file is a symlink.
 func (i Info) IsLink() bool { return i.kind == unix.S_IFLNK }
 
+func (i Info) identity() [2]uint64 { return [2]uint64{i.Device, i.Inode} }
+
 func (i Info) sameVersion(other Info) bool {
 	return i.Inode == other.Inode && i.Size == other.Size && i.Changed.Equal(other.Changed)
 }

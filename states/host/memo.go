@@ -57,4 +57,7 @@ func Once[T any](r *Reader, key string, load func() T) T {
 }
 
 // Forget marks every memo as possibly stale, as each change of a Writer does.
-func (r *Reader) Forget() { r.generation.Add(1) }
+func (r *Reader) Forget() {
+	r.generation.Add(1)
+	r.upheavals.Add(1)
+}

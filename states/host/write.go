@@ -75,13 +75,15 @@ func (w *Writer) Hardlink(target, path string) error {
 // replace has build make a temporary entry beside path, and renames it over
 // path. old is the regular file that is there, or nil.
 func (w *Writer) replace(op, path string, build func(dir int, temp string, old *os.File) error) error {
-	defer w.Forget()
 	return w.inParent(op, path, func(dir int, name string) error {
-		old, taken, err := openIfRegular(dir, name, path)
+		old, was, err := openIfRegular(dir, name, path)
 		if err != nil {
 			return err
 		}
-		if old != nil {
+		if old == nil {
+			defer w.Forget()
+		} else {
+			defer w.forgetFile(path, was)
 			// The last close of a replaced file frees its blocks, which can wait on the disk.
 			defer w.background.Go(old.Close)
 		}
@@ -101,22 +103,23 @@ func (w *Writer) replace(op, path string, build func(dir int, temp string, old *
 		}
 		if err == nil {
 			w.syncLater(path, old == nil) // a replacement was synced before its rename
-			w.announceWrite(path, !taken)
+			w.announceWrite(path, !was.Exists())
 		}
 		return err
 	})
 }
 
-// openIfRegular also reports whether anything at all is there.
-func openIfRegular(dir int, name, path string) (file *os.File, taken bool, err error) {
-	if info, _ := statAt(dir, name, unix.AT_SYMLINK_NOFOLLOW); !info.IsRegular() {
-		return nil, info.Exists(), nil
+// openIfRegular also describes whatever is there.
+func openIfRegular(dir int, name, path string) (*os.File, Info, error) {
+	info, _ := statAt(dir, name, unix.AT_SYMLINK_NOFOLLOW)
+	if !info.IsRegular() {
+		return nil, info, nil
 	}
 	fd, err := unix.Openat(dir, name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil, true, err
+		return nil, info, err
 	}
-	return os.NewFile(uintptr(fd), path), true, nil
+	return os.NewFile(uintptr(fd), path), info, nil
 }
 
 // dress gives a new file attrs, over whatever old had.
