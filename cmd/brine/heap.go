@@ -13,15 +13,16 @@ const eagerFrom = 640 << 20
 // collectLazily makes garbage collections rarer while the heap is small. A usual
 // run is over in milliseconds, and would otherwise spend a third of them collecting.
 func collectLazily() {
-	const lazyPercent, usualPercent, smallHeap = 250, 100, 16 << 20
+	const firstPercent, lazyPercent, usualPercent, smallHeap = 400, 250, 100, 16 << 20
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
 	debug.SetMemoryLimit(eagerFrom)
-	debug.SetGCPercent(lazyPercent)
+	debug.SetGCPercent(firstPercent)
 	afterEachCollection(func() bool {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		if metrics.Read(live); live[0].Value.Uint64() < smallHeap {
+			debug.SetGCPercent(lazyPercent)
 			return true
 		}
 		debug.SetGCPercent(usualPercent)

@@ -24,10 +24,15 @@ type mark struct {
 
 func (f *frame) mark(verbatim bool) {
 	r := f.run
-	if len(r.marks) == cap(r.marks) {
-		r.marks = slices.Grow(r.marks, len(r.marks)+64) // append alone grows a large slice in many small steps
+	r.marks = append(roomy(r.marks, 1), mark{f.instance.template, int32(len(r.out)), int32(f.line), verbatim})
+}
+
+// roomy doubles a slice that lacks room for more. append alone grows a large one in many small steps.
+func roomy[T any](items []T, more int) []T {
+	if cap(items)-len(items) < more {
+		return slices.Grow(items, len(items)+max(more, 64))
 	}
-	r.marks = append(r.marks, mark{f.instance.template, int32(len(r.out)), int32(f.line), verbatim})
+	return items
 }
 
 func newOutput(text string, t *Template, marks []mark) *Output {

@@ -60,7 +60,7 @@ func (f *frame) write(text string, verbatim bool) {
 	if r.marking {
 		f.mark(verbatim)
 	}
-	r.out = append(r.out, text...)
+	r.out = append(roomy(r.out, len(text)), text...)
 	py.CheckText(len(r.out))
 }
 
@@ -74,7 +74,7 @@ func (c *compiler) print(n *syntax.Print) statement {
 		if r.marking {
 			f.mark(false)
 		}
-		r.out = r.AppendPrinted(r.out, v)
+		r.out = r.AppendPrinted(roomy(r.out, 128), v)
 		py.CheckText(len(r.out))
 		return onward
 	}
