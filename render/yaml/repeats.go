@@ -17,6 +17,7 @@ type entry struct {
 // often writes one body under many IDs, and parsing is the dearest part of a run.
 func withoutRepeats(text string) (string, []entry) {
 	var lean strings.Builder
+	lean.Grow(len(text))
 	var entries []entry
 	first := map[string]int{}
 	for line := 1; text != ""; {

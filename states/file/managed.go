@@ -131,8 +131,8 @@ func (m *managed) variables(env *states.Env, path, url string) *value.Dict {
 	vars.Update(m.Extra)
 	vars.Set("name", value.Str(path))
 	vars.Set("source", value.Str(url))
-	vars.Set("user", orNone(m.user().given))
-	vars.Set("group", orNone(m.Group.given))
+	vars.Set("user", value.OrNone(m.user().given))
+	vars.Set("group", value.OrNone(m.Group.given))
 	mode, flags := value.None, value.None
 	if m.Mode.bits != nil {
 		mode = value.Str(m.Mode.bits.String())
@@ -146,11 +146,4 @@ func (m *managed) variables(env *states.Env, path, url string) *value.Dict {
 		vars.Set("accumulator", collected.asDict())
 	}
 	return vars
-}
-
-func orNone(v value.Value) value.Value {
-	if v == nil {
-		return value.None
-	}
-	return v
 }
