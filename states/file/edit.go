@@ -101,11 +101,12 @@ func (d *document) backUp(w *host.Writer, backup suffix) error {
 	if err := w.ReplaceFile(path+string(backup), strings.NewReader(d.mark+d.text), attrs); err != nil || !d.backupIsLinked || !d.own.IsLink() {
 		return err
 	}
+	// brine follows its own links anywhere, so the twin keeps the link's owner and leads only to the file that was checked.
 	target, err := w.Readlink(d.path)
-	if err != nil {
+	if err != nil || target != path && filepath.Join(filepath.Dir(d.path), target) != path {
 		return err
 	}
-	return w.Symlink(target+string(backup), d.path+string(backup), host.Attrs{})
+	return w.Symlink(target+string(backup), d.path+string(backup), d.own.Attrs())
 }
 
 // edit is the plan of a change to the file, which both the preview and the action report.

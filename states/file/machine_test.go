@@ -75,3 +75,13 @@ func TestSpecialFilesAreNotReplaced(t *testing.T) {
 	}
 	m.Sh("test -p pipe; grep -qx new mounted")
 }
+
+func TestTheBackupOfAUsersLinkIsNotRoots(t *testing.T) {
+	m := rig.Bare(t)
+	m.Write("salt/x.sls", "/home/d/link: {file.replace: [pattern: a, repl: b]}")
+	m.Sh("mkdir /home/d; cd /home/d; echo a > own; ln -s own link; chown -hR daemon .")
+	m.Call("state.apply", "x")
+	if got := m.Sh("cd /home/d; stat -c %U link.bak; cat link.bak link"); got != "daemon\na\nb\n" {
+		t.Errorf("the twin's owner, the backup and the file are %q", got)
+	}
+}
