@@ -119,15 +119,20 @@ func isNot(owner host.Attrs, uid, gid int) bool {
 }
 
 // misowned lists what is not the owner's, at and below each root, following no link.
+// Links come first, as each is judged by who owns its target.
 func misowned(machine *host.Reader, owner host.Attrs, roots []string) ([]string, error) {
 	if owner.UID == nil && owner.GID == nil {
 		return nil, nil
 	}
-	var wrong []string
+	var links, wrong []string
 	for queue := slices.Clone(roots); len(queue) > 0; queue = queue[1:] {
 		name := path.Clean(queue[0])
 		info, _ := machine.Lstat(name)
-		if info.Exists() && isNot(owner, info.UID, info.GID) {
+		if info.IsLink() {
+			if _, granted, _ := machine.ReadlinkFor(name, owner); isNot(granted, info.UID, info.GID) {
+				links = append(links, name)
+			}
+		} else if info.Exists() && isNot(owner, info.UID, info.GID) {
 			wrong = append(wrong, name)
 		}
 		if !info.IsDir() {
@@ -141,5 +146,5 @@ func misowned(machine *host.Reader, owner host.Attrs, roots []string) ([]string,
 			queue = append(queue, path.Join(name, child.Name()))
 		}
 	}
-	return wrong, nil
+	return append(links, wrong...), nil
 }

@@ -112,8 +112,8 @@ func (d *directory) plan(env *states.Env, found *entry) (states.Plan, error) {
 		return d.planNew(env.Host, *found, want)
 	}
 	var repairs []repair
-	if changes := want.differences(found.info(d.FollowSymlinks)); changes != nil && !d.ChildrenOnly {
-		repairs = append(repairs, repair{*found, want.Attrs, changes})
+	if !d.ChildrenOnly {
+		repairs = d.compare(env.Host, *found, want, repairs)
 	}
 	if d.Recurse.user || d.Recurse.group || d.Recurse.mode {
 		if repairs, err = d.compareBelow(env.Host, found.path, want, repairs); err != nil {
@@ -139,6 +139,18 @@ type repair struct {
 	changes *value.Dict
 }
 
+// compare adds to repairs the one that an entry needs, if any.
+func (d *directory) compare(machine *host.Reader, found entry, want metadata, repairs []repair) []repair {
+	info := found.info(d.FollowSymlinks)
+	if info.IsLink() {
+		_, want.Attrs, _ = machine.ReadlinkFor(found.path, want.Attrs) // the repair reports any fault
+	}
+	if changes := want.differences(info); changes != nil {
+		return append(repairs, repair{found, want.Attrs, changes})
+	}
+	return repairs
+}
+
 func (d *directory) compareBelow(machine *host.Reader, root string, want metadata, repairs []repair) ([]repair, error) {
 	forFolders := d.Recurse.limit(want)
 	forFiles := d.Recurse.limit(want.withMode(cmp.Or(d.FileMode, want.Mode)))
@@ -147,8 +159,8 @@ func (d *directory) compareBelow(machine *host.Reader, root string, want metadat
 		if found.IsDir() {
 			wanted, ignored = &forFolders, d.Recurse.ignoreDirs || d.MaxDepth != nil && depth >= *d.MaxDepth
 		}
-		if changes := wanted.differences(found.info(d.FollowSymlinks)); changes != nil && !ignored {
-			repairs = append(repairs, repair{found, wanted.Attrs, changes})
+		if !ignored {
+			repairs = d.compare(machine, found, *wanted, repairs)
 		}
 		return nil
 	})
@@ -191,6 +203,12 @@ func (d *directory) planRepairs(root string, want metadata, repairs []repair, st
 // repair goes on past an entry that fails, so that one planted link cannot shield the rest.
 func (d *directory) repair(w *host.Writer, repairs []repair, changes *value.Dict) error {
 	var errs []error
+	// A link is judged by who owns its target, so it goes before that changes.
+	for _, r := range repairs {
+		if r.info(d.FollowSymlinks).IsLink() {
+			_ = w.SetAttrs(r.path, r.attrs) // reported below
+		}
+	}
 	for _, r := range repairs {
 		switch err := r.setAttrs(w, r.attrs, d.FollowSymlinks); {
 		case err == nil:

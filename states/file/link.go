@@ -61,7 +61,7 @@ func (s *symlink) plan(machine *host.Reader, found *entry) (states.Plan, error) 
 			Preview: "Link " + found.path + " target is set to be changed to " + s.Target,
 		}, nil
 	case want.differences(found.own) != nil:
-		return planLinkOwner(machine, *found, want), nil
+		return planLinkOwner(machine, *found, s.Target, want), nil
 	}
 	return states.Plan{
 		Comment: "Symlink " + found.path + " is present and owned by " + want.user.name + ":" + want.group.name,
@@ -86,13 +86,15 @@ func (s *symlink) owner(machine *host.Reader, current host.Info) (metadata, erro
 	return want, want.unknownToLink()
 }
 
-func planLinkOwner(machine *host.Reader, found entry, want metadata) states.Plan {
+func planLinkOwner(machine *host.Reader, found entry, target string, want metadata) states.Plan {
 	from, to := machine.UserName(found.own.UID)+":"+machine.GroupName(found.own.GID), want.user.name+":"+want.group.name
 	return states.Plan{
 		Changes: kit.Texts("ownership", from),
 		Preview: fmt.Sprintf("The symlink %s is present, but the ownership of the symlink would be changed from %s to %s", found.path, from, to),
 		Do: func(_ context.Context, w *host.Writer) (states.Outcome, error) {
-			return outcome("Set ownership of symlink "+found.path+" to "+to, kit.Texts("ownership", to), w.SetAttrs(found.path, want.Attrs))
+			// Made anew, the link is the state's own and can have any owner.
+			err := w.Symlink(target, found.path, want.Over(found.own))
+			return outcome("Set ownership of symlink "+found.path+" to "+to, kit.Texts("ownership", to), err)
 		},
 	}
 }

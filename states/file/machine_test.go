@@ -85,3 +85,30 @@ func TestTheBackupOfAUsersLinkIsNotRoots(t *testing.T) {
 		t.Errorf("the twin's owner, the backup and the file are %q", got)
 	}
 }
+
+func TestAPlantedLinkGainsNothingFromANewOwner(t *testing.T) {
+	m := rig.Bare(t)
+	m.Sh(`mkdir /vault /srv/app; echo a=1 | tee /vault/secret > /vault/bins; chown nobody /vault/bins
+		cd /srv/app; echo b > a; ln -s a inner; ln -s /srv/app/a whole; ln -s ../app/a climbs; ln -s /vault/secret conf; ln -s /vault/bins other; chown -hR daemon .
+		cp -a /srv/app /srv/shared; cp -a /srv/app /srv/source`)
+	m.Write("salt/own.sls", `
+/srv/app: {file.directory: [user: root, recurse: [user]]}
+/srv/shared: {file.directory: [user: nobody, recurse: [user]]}
+/srv/copy: {file.copy: [source: /srv/source, user: root]}`)
+	m.Write("salt/write.sls", "write: {file.managed: [names: [/srv/app/conf, /srv/shared/other, /srv/copy/conf], contents: x]}")
+	before := m.Sh(describeVault)
+	for _, want := range []string{"changed", "ok"} {
+		for _, state := range m.Call("state.apply", "own").States() {
+			if state.Status() != want {
+				t.Errorf("want %s, got %+v", want, state)
+			}
+		}
+	}
+	m.Call("state.apply", "write")
+	if after := m.Sh(describeVault); after != before {
+		t.Errorf("the vault changed from\n%s to\n%s", before, after)
+	}
+	if owners := m.Sh("cd /srv; echo $(stat -c %U app/inner app/whole app/climbs app/conf shared/inner shared/conf shared/other copy/inner)"); owners != "root root daemon daemon nobody nobody daemon root\n" {
+		t.Errorf("the links belong to %s", owners)
+	}
+}

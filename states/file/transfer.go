@@ -63,7 +63,7 @@ func copyEntry(w *host.Writer, found entry, to string, owner host.Attrs) error {
 	case found.own.IsDir():
 		return w.Mkdir(to, host.Attrs{Mode: new(host.Mode(0o700))})
 	case found.own.IsLink():
-		target, err := w.Readlink(found.path)
+		target, attrs, err := w.ReadlinkFor(found.path, attrs)
 		if err != nil {
 			return err
 		}

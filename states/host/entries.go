@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -22,7 +23,7 @@ func (w *Writer) Mkdir(path string, attrs Attrs) error {
 		if err := unix.Mkdirat(dir, name, perm); err != nil {
 			return err
 		}
-		return setAttrsAt(dir, name, attrs)
+		return w.setAttrsAt(dir, name, path, attrs)
 	})
 }
 
@@ -38,16 +39,16 @@ func (w *Writer) MkdirAll(path string, attrs Attrs) error {
 	return w.Mkdir(path, attrs)
 }
 
-// SetAttrs changes path itself. A symlink takes the owner and ignores the
-// mode; to change what it leads to, Resolve it first.
+// SetAttrs changes path itself. A symlink takes the owner, as far as ReadlinkFor
+// allows, and ignores the mode; to change what it leads to, Resolve it first.
 func (w *Writer) SetAttrs(path string, attrs Attrs) error {
 	defer w.Forget()
 	return w.inParent("set owner and mode of", path, func(dir int, name string) error {
-		return setAttrsAt(dir, name, attrs)
+		return w.setAttrsAt(dir, name, path, attrs)
 	})
 }
 
-func setAttrsAt(dir int, name string, attrs Attrs) error {
+func (w *Writer) setAttrsAt(dir int, name, path string, attrs Attrs) error {
 	if attrs == (Attrs{}) {
 		return nil
 	}
@@ -59,6 +60,14 @@ func setAttrsAt(dir int, name string, attrs Attrs) error {
 	info, err := fstat(fd)
 	if err != nil {
 		return err
+	}
+	if info.IsLink() && !w.trusts(info.UID) {
+		target, readErr := targetOf(fd)
+		folder, err := w.Resolve(filepath.Dir(path))
+		if err = cmp.Or(readErr, err); err != nil {
+			return err
+		}
+		attrs = w.grantable(folder, info, target, attrs)
 	}
 	if uid, gid := attrs.owner(); uid >= 0 && uid != info.UID || gid >= 0 && gid != info.GID {
 		if err := unix.Fchownat(fd, "", uid, gid, unix.AT_EMPTY_PATH); err != nil {

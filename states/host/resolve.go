@@ -47,7 +47,7 @@ func (r *Reader) resolveFrom(at, path string, budget *int) (string, error) {
 		if at, err = r.resolveFrom(at, target, budget); err != nil {
 			return "", err
 		}
-		if link.UID != 0 && link.UID != r.euid && r.nearestOwner(at) != link.UID {
+		if !r.trusts(link.UID) && r.nearestOwner(at) != link.UID {
 			return "", fmt.Errorf("refusing to follow the symlink %s: it belongs to uid %d, who does not own its target %s",
 				next, link.UID, at)
 		}
@@ -66,9 +66,14 @@ func readOwnedLink(path string, info *Info) (string, error) {
 	if *info, err = fstat(fd); err != nil {
 		return "", pathError("readlink", path, err)
 	}
+	target, err := targetOf(fd)
+	return target, pathError("readlink", path, err)
+}
+
+func targetOf(link int) (string, error) {
 	buf := make([]byte, unix.PathMax)
-	n, err := unix.Readlinkat(fd, "", buf)
-	return string(buf[:max(n, 0)]), pathError("readlink", path, err)
+	n, err := unix.Readlinkat(link, "", buf)
+	return string(buf[:max(n, 0)]), err
 }
 
 // nearestOwner returns who owns path, or else the folder that would hold it.

@@ -59,7 +59,7 @@ func (w *Writer) Symlink(target, path string, attrs Attrs) error {
 		if err := unix.Symlinkat(target, dir, temp); err != nil {
 			return err
 		}
-		return setAttrsAt(dir, temp, attrs)
+		return w.setAttrsAt(dir, temp, path, attrs)
 	})
 }
 
