@@ -15,7 +15,7 @@ import (
 func Module() states.Module {
 	return states.Module{
 		States:    slices.Concat(wholeStates(), editStates()),
-		Functions: slices.Concat(metadataFunctions(), contentFunctions(), writingFunctions(), sourceFunctions()),
+		Functions: slices.Concat(metadataFunctions(), contentFunctions(), writingFunctions(), sourceFunctions(), downloadFunctions()),
 	}
 }
 

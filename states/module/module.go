@@ -19,7 +19,7 @@ import (
 func Module() states.Module {
 	waiting := func() states.State { return &wait{} }
 	unsupported := []string{"returner"}
-	return states.Module{Functions: copyFunctions(), States: []states.Definition{
+	return states.Module{States: []states.Definition{
 		{
 			Name: "module.run", Forwards: true, Unsupported: unsupported, New: func() states.State { return &run{} },
 			Doc: "Calls functions. Write `module.function: [arguments]` for each; or give one as `name`, with its arguments beside it and `m_name` for its own `name`.",

@@ -1,4 +1,4 @@
-package module
+package file
 
 import (
 	"context"
@@ -11,15 +11,15 @@ import (
 	"github.com/brine/brine/states"
 )
 
-// copyFunctions are the forms of cp.get_url that module.run is most often given.
-func copyFunctions() []states.Function {
+// downloadFunctions are the forms of cp.get_url that module.run is most often given.
+func downloadFunctions() []states.Function {
 	return []states.Function{
 		states.Func("cp.get_file", "Saves a file of the tree. Returns its path, '' if there is no such file, or False if dest has no folder.", getFileArgs{}, getFile),
-		states.Func("cp.get_dir", "Saves a folder of the tree inside dest, and lists the files.", copyArgs{}, getFolder),
+		states.Func("cp.get_dir", "Saves a folder of the tree inside dest, and lists the files.", downloadArgs{}, getFolder),
 	}
 }
 
-type copyArgs struct {
+type downloadArgs struct {
 	URL  string      `arg:"path,required" doc:"A salt:// URL."`
 	Dest string      `arg:"dest,required" doc:"Where to save it."`
 	Env  string      `arg:"saltenv" doc:"The environment, if not the current one."`
@@ -27,12 +27,12 @@ type copyArgs struct {
 }
 
 type getFileArgs struct {
-	copyArgs
+	downloadArgs
 	MakeFolders bool `arg:"makedirs" doc:"Make the folders above dest."`
 }
 
 func getFile(ctx context.Context, c states.Caller, a *getFileArgs) (value.Value, error) {
-	source, err := c.Render.Find(a.URL, a.Env)
+	found, err := c.Render.Find(a.URL, a.Env)
 	if errors.Is(err, fs.ErrNotExist) {
 		return value.Str(""), nil
 	} else if err != nil {
@@ -40,7 +40,7 @@ func getFile(ctx context.Context, c states.Caller, a *getFileArgs) (value.Value,
 	}
 	dest := a.Dest
 	if strings.HasSuffix(dest, "/") || isFolder(c, dest) {
-		dest = path.Join(dest, path.Base(source.Name))
+		dest = path.Join(dest, path.Base(found.Name))
 	}
 	if !a.MakeFolders && !isFolder(c, path.Dir(dest)) {
 		return value.Bool(false), nil
@@ -48,7 +48,7 @@ func getFile(ctx context.Context, c states.Caller, a *getFileArgs) (value.Value,
 	return saveFromTree(ctx, c, a.URL, dest, a.Env)
 }
 
-func getFolder(ctx context.Context, c states.Caller, a *copyArgs) (value.Value, error) {
+func getFolder(ctx context.Context, c states.Caller, a *downloadArgs) (value.Value, error) {
 	saved := &value.List{}
 	entries, err := c.Render.List(a.URL, a.Env)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -72,10 +72,10 @@ func getFolder(ctx context.Context, c states.Caller, a *copyArgs) (value.Value, 
 }
 
 func saveFromTree(ctx context.Context, c states.Caller, url, dest, env string) (value.Value, error) {
-	if _, err := c.Render.Call(ctx, "file.makedirs", value.Args{Positional: []value.Value{value.Str(dest)}}); err != nil {
+	if err := new(mkdirArgs).makeAll(c, path.Dir(dest)); err != nil {
 		return nil, err
 	}
-	return c.Render.Call(ctx, "cp.get_url", value.Args{Positional: value.Strs([]string{url, dest, env}).Items})
+	return getURL(ctx, c, &getURLArgs{URL: url, Dest: value.Str(dest), Env: env})
 }
 
 func isFolder(c states.Caller, name string) bool {
