@@ -128,12 +128,14 @@ func misowned(machine *host.Reader, owner host.Attrs, roots []string) ([]string,
 	for queue := slices.Clone(roots); len(queue) > 0; queue = queue[1:] {
 		name := path.Clean(queue[0])
 		info, _ := machine.Lstat(name)
-		if info.IsLink() {
+		switch {
+		case !info.Exists() || !isNot(owner, info.UID, info.GID):
+		case !info.IsLink():
+			wrong = append(wrong, name)
+		default:
 			if _, granted, _ := machine.ReadlinkFor(name, owner); isNot(granted, info.UID, info.GID) {
 				links = append(links, name)
 			}
-		} else if info.Exists() && isNot(owner, info.UID, info.GID) {
-			wrong = append(wrong, name)
 		}
 		if !info.IsDir() {
 			continue

@@ -142,7 +142,7 @@ type repair struct {
 // compare adds to repairs the one that an entry needs, if any.
 func (d *directory) compare(machine *host.Reader, found entry, want metadata, repairs []repair) []repair {
 	info := found.info(d.FollowSymlinks)
-	if info.IsLink() {
+	if info.IsLink() && want.UID != nil && *want.UID != info.UID {
 		_, want.Attrs, _ = machine.ReadlinkFor(found.path, want.Attrs) // the repair reports any fault
 	}
 	if changes := want.differences(info); changes != nil {
@@ -204,12 +204,15 @@ func (d *directory) planRepairs(root string, want metadata, repairs []repair, st
 func (d *directory) repair(w *host.Writer, repairs []repair, changes *value.Dict) error {
 	var errs []error
 	// A link is judged by who owns its target, so it goes before that changes.
+	var links, others []repair
 	for _, r := range repairs {
 		if r.info(d.FollowSymlinks).IsLink() {
-			_ = w.SetAttrs(r.path, r.attrs) // reported below
+			links = append(links, r)
+		} else {
+			others = append(others, r)
 		}
 	}
-	for _, r := range repairs {
+	for _, r := range append(links, others...) {
 		switch err := r.setAttrs(w, r.attrs, d.FollowSymlinks); {
 		case err == nil:
 			changes.Update(r.changes) // Salt repeats them at the top level
