@@ -99,7 +99,7 @@ func (r *run) attempt(result *Result, try attempt) {
 		return
 	}
 	var err error
-	result.Comment, result.Guarded, err = r.askGuards(node.Chunk.Args)
+	result.Comment, result.Guarded, err = r.askGuards(node)
 	if err == nil && !result.Guarded {
 		err = r.planAndAct(result, try)
 	}

@@ -27,7 +27,8 @@ func (n *Node) Creates() (paths []string) {
 }
 
 // askGuards reports whether a guard finds nothing to do. All kinds are asked, as in Salt.
-func (r *run) askGuards(given *value.Dict) (comment string, idle bool, err error) {
+func (r *run) askGuards(node *Node) (comment string, idle bool, err error) {
+	given := node.Chunk.Args
 	var answers []string
 	for _, kind := range []string{"onlyif", "unless"} {
 		conditions := listOf(given.Get(kind))
@@ -42,9 +43,9 @@ func (r *run) askGuards(given *value.Dict) (comment string, idle bool, err error
 		answers = append(answers, fmt.Sprintf("%s condition is %t", kind, holds))
 	}
 	if creates := given.Get("creates"); !value.IsNone(creates) {
-		absent := func(path value.Value) bool { return !r.Host.Exists(value.String(path)) }
+		absent := func(path string) bool { return !r.Host.Exists(path) }
 		answer := "Creates files not found"
-		if !slices.ContainsFunc(listOf(creates), absent) {
+		if !slices.ContainsFunc(node.Creates(), absent) {
 			idle, answer = true, "All files in creates exist"
 			if path, lone := value.AsString(creates); lone {
 				answer = path + " exists"
